@@ -1,0 +1,144 @@
+/* Answers the core's questions. Every answer is the same on every machine. */
+#include "drivers/libretro/worker/host.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Where a core's default would make a run depend on more than its inputs. */
+static const struct {
+    const char *key;
+    const char *value;
+} option_overrides[] = {
+    {"desmume_cpu_mode", "interpreter"}, /* its JIT hangs after a restore */
+    {"desmume_num_cores", "1"},
+};
+
+static GHashTable *options;
+
+static void declare_option(const char *key, const char *value) {
+    if (!options)
+        options = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(option_overrides); i++)
+        if (g_str_equal(key, option_overrides[i].key))
+            value = option_overrides[i].value;
+    if (!g_hash_table_contains(options, key)) /* the core may hold on to an earlier answer */
+        g_hash_table_insert(options, g_strdup(key), g_strdup(value));
+}
+
+/* Each is "Description; default|other|...". A core with newer option tables falls back to these,
+ * because we do not answer RETRO_ENVIRONMENT_GET_CORE_OPTIONS_VERSION. */
+static bool declare_options(const struct retro_variable *variable) {
+    for (; variable->key; variable++) {
+        const char *choices = variable->value ? strstr(variable->value, "; ") : NULL;
+        if (!choices)
+            continue;
+        g_autofree char *first = g_strndup(choices + 2, strcspn(choices + 2, "|"));
+        declare_option(variable->key, first);
+    }
+    return true;
+}
+
+static bool answer_option(struct retro_variable *variable) {
+    variable->value = options && variable->key ? g_hash_table_lookup(options, variable->key) : NULL;
+    return variable->value;
+}
+
+static bool note_buttons(const struct retro_input_descriptor *input) {
+    cw_host.described_buttons = cw_host.described_players = 0;
+    for (; input->description; input++) {
+        if ((input->device & RETRO_DEVICE_MASK) != RETRO_DEVICE_JOYPAD)
+            continue;
+        cw_host.described_buttons |= cw_host_button(input->id);
+        cw_host.described_players = MAX(cw_host.described_players, input->port + 1);
+    }
+    return true;
+}
+
+static bool note_memory_map(const struct retro_memory_map *map) {
+    if (!cw_host.memory_map)
+        cw_host.memory_map = g_array_new(FALSE, FALSE, sizeof *map->descriptors);
+    g_array_set_size(cw_host.memory_map, 0);
+    for (unsigned i = 0; i < map->num_descriptors; i++) {
+        const char *space = map->descriptors[i].addrspace;
+        if (map->descriptors[i].ptr && (!space || !*space)) /* the main CPU's */
+            g_array_append_val(cw_host.memory_map, map->descriptors[i]);
+    }
+    return true;
+}
+
+static bool note_pixel_format(enum retro_pixel_format format) {
+    if ((unsigned)format > RETRO_PIXEL_FORMAT_RGB565)
+        return false;
+    cw_host.pixel_format = format;
+    return true;
+}
+
+static bool note_complaint(const char *text) {
+    char *complaint = cw_host.shared->complaint;
+    g_strlcpy(complaint, text ? text : "", sizeof cw_host.shared->complaint);
+    g_strstrip(g_strdelimit(complaint, "\r\n", ' '));
+    return true;
+}
+
+static G_GNUC_PRINTF(2, 3) void log_line(enum retro_log_level level, const char *format, ...) {
+    if (level == RETRO_LOG_DEBUG)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (level >= RETRO_LOG_WARN)
+        note_complaint(text);
+    fputs(text ? text : "", stderr);
+}
+
+/* The core gets copies, because it may write to what it finds in its system folder. */
+static void copy_bios_files(void) {
+    const char *source = g_getenv("CARTWRIGHT_BIOS");
+    g_autoptr(GDir) listing = source ? g_dir_open(source, 0, NULL) : NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(source, name, NULL);
+        g_autoptr(GMappedFile) file =
+            g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+        if (file && !g_str_has_prefix(name, "game."))
+            g_file_set_contents_full(name, g_mapped_file_get_contents(file),
+                                     g_mapped_file_get_length(file), G_FILE_SET_CONTENTS_NONE, 0600,
+                                     NULL);
+    }
+}
+
+static bool answer_system_folder(const char **folder) {
+    if (!cw_host.wants_system_folder)
+        copy_bios_files();
+    cw_host.wants_system_folder = true;
+    *folder = cw_host.folder;
+    return true;
+}
+
+bool cw_host_environment(unsigned command, void *data) {
+    if (command == RETRO_ENVIRONMENT_SHUTDOWN)
+        return cw_host.has_quit = true;
+    if (!data)
+        return false;
+    switch (command) {
+    case RETRO_ENVIRONMENT_GET_VARIABLE_UPDATE:
+    case RETRO_ENVIRONMENT_GET_OVERSCAN: *(bool *)data = false; return true;
+    case RETRO_ENVIRONMENT_GET_CAN_DUPE: *(bool *)data = true; return true;
+    case RETRO_ENVIRONMENT_SET_VARIABLES: return declare_options(data);
+    case RETRO_ENVIRONMENT_GET_VARIABLE: return answer_option(data);
+    case RETRO_ENVIRONMENT_SET_INPUT_DESCRIPTORS: return note_buttons(data);
+    case RETRO_ENVIRONMENT_SET_MEMORY_MAPS: return note_memory_map(data);
+    case RETRO_ENVIRONMENT_SET_PIXEL_FORMAT:
+        return note_pixel_format(*(enum retro_pixel_format *)data);
+    case RETRO_ENVIRONMENT_SET_MESSAGE: return note_complaint(((struct retro_message *)data)->msg);
+    case RETRO_ENVIRONMENT_GET_LOG_INTERFACE:
+        ((struct retro_log_callback *)data)->log = log_line;
+        return true;
+    case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: return answer_system_folder(data);
+    case RETRO_ENVIRONMENT_GET_SAVE_DIRECTORY: *(const char **)data = cw_host.folder; return true;
+    case RETRO_ENVIRONMENT_SET_HW_RENDER: cw_host.wants_gpu = true; return false;
+    case RETRO_ENVIRONMENT_SET_GEOMETRY: /* every frame comes with its size */
+    case RETRO_ENVIRONMENT_SET_SYSTEM_AV_INFO: return true;
+    default: return false;
+    }
+}

@@ -1,0 +1,74 @@
+/* The worker's side of the libretro API. A process holds one core, and its callbacks carry no
+ * context, so the host is one global. */
+#ifndef CW_LIBRETRO_HOST_H
+#define CW_LIBRETRO_HOST_H
+
+#include "drivers/libretro/protocol.h"
+
+#include <libretro.h>
+
+#define CW_RETRO_FUNCTIONS(X)                                                                      \
+    X(api_version)                                                                                 \
+    X(get_system_info) X(set_environment) X(set_video_refresh) X(set_audio_sample)                 \
+        X(set_audio_sample_batch) X(set_input_poll) X(set_input_state) X(init) X(load_game)        \
+            X(get_system_av_info) X(set_controller_port_device) X(run) X(serialize_size)           \
+                X(serialize) X(unserialize) X(get_memory_data) X(get_memory_size)
+
+typedef struct cw_retro_host {
+    cw_retro_shared *shared;
+    const char *core_path;
+    const char *extension;
+    const char *folder;
+    const uint8_t *image;
+    size_t image_size;
+    struct {
+#define DECLARE(name) __typeof__(retro_##name) *(name);
+        CW_RETRO_FUNCTIONS(DECLARE)
+#undef DECLARE
+    } core;
+    struct retro_system_info info;
+
+    /* What the core told the environment. */
+    enum retro_pixel_format pixel_format;
+    GArray *memory_map; /* of retro_memory_descriptor */
+    uint16_t described_buttons;
+    unsigned described_players;
+    bool wants_gpu;
+    bool wants_system_folder;
+    bool has_quit;
+} cw_retro_host;
+
+extern cw_retro_host cw_host;
+
+/* host.c */
+bool cw_host_load_core(cw_error *error);
+bool cw_host_load_game(cw_error *error);
+bool cw_host_is_gambatte(void);
+/* Emulates one frame and counts it. */
+void cw_host_run_frame(const uint16_t buttons[CW_MAX_PLAYERS]);
+/* The cw_button of a RETRO_DEVICE_ID_JOYPAD, or zero. */
+uint16_t cw_host_button(unsigned id);
+/* Lists a region after those listed so far. Its data is in the shared memory or the image. */
+void cw_host_show_region(cw_region region);
+
+/* environment.c */
+bool cw_host_environment(unsigned command, void *data);
+
+/* video.c */
+void cw_video_refresh(const void *pixels, unsigned width, unsigned height, size_t pitch);
+/* Whether frames are copied as they arrive. One that is not cannot be shown. */
+void cw_video_keep_frames(bool keep);
+/* Whether a picture arrived since the last call. */
+bool cw_video_take_arrival(void);
+/* Whether an address is within the buffer in which the last picture arrived. */
+bool cw_video_buffer_holds(uintptr_t address);
+/* Shares the latest frame kept since the last call, if any. False if that is too large. */
+bool cw_video_show(void);
+bool cw_video_show_black(unsigned width, unsigned height);
+
+/* clock.c: what the core takes for the time of day. */
+int64_t cw_clock_now(void);
+/* Makes the core see `origin` at power-on, whatever the console's clock says. */
+void cw_clock_set_origin(int64_t origin);
+
+#endif
