@@ -1,34 +1,42 @@
-/* The Game Boy Advance side of the libmgba driver. */
-#include "drivers/mgba/machine.h"
+/* The table through which the driver reaches the Game Boy Advance. */
+#include "drivers/mgba/gba/board.h"
 
-#include <mgba-util/vfs.h>
-#include <mgba/internal/gba/gba.h>
 #include <mgba/internal/gba/serialize.h>
 
-typedef struct gba_machine {
-    cw_mgba base;
-    struct GBASerializedState scratch; /* blocks are not aligned, and the core needs that */
-} gba_machine;
-
 static bool open_gba(cw_mgba *machine, const cw_core_options *options, cw_error *error) {
-    struct mCore *mcore = machine->mcore;
-    if (!cw_mgba_load_rom(machine, machine->image->size, machine->image->size, error))
+    cw_gba *board = (cw_gba *)machine;
+    board->gba = machine->mcore->board;
+    board->cpu = machine->mcore->cpu;
+    board->stock.memory = board->cpu->memory;
+    board->fast = machine->tested_version && machine->speed != CW_SPEED_REFERENCE;
+    if (!cw_gba_insert_cartridge(board, error))
         return false;
-    if (options->save_size)
-        mcore->loadSave(mcore, VFileMemChunk(options->save, options->save_size));
-    mcore->reset(mcore);
+    cw_gba_connect_battery(board);
+    machine->mcore->reset(machine->mcore);
+    cw_gba_fit_clock(board);
+    if (options->save_size) {
+        if (!cw_gba_battery_fits(board, options->save, options->save_size, error))
+            return false;
+        cw_gba_fill_battery(board, options->save, options->save_size);
+    }
+    cw_gba_install_guards(board);
+    cw_gba_install_picture(board);
+    cw_gba_install_events(board);
     return true;
 }
 
+static void close_gba(cw_mgba *machine) {
+    cw_gba_eject_cartridge((cw_gba *)machine);
+}
+
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
+    cw_gba *board = (cw_gba *)machine;
+    board->drawing = !board->fast || frames_left == 0;
+    cw_gba_renew_guards(board);
     machine->mcore->setKeys(machine->mcore, buttons);
     machine->mcore->runFrame(machine->mcore);
     if (frames_left == 0)
         cw_mgba_make_opaque(machine);
-}
-
-static size_t save_size(const struct GBA *gba) {
-    return gba->memory.savedata.data ? GBASavedataSize(&gba->memory.savedata) : 0;
 }
 
 static void list_regions(cw_mgba *machine) {
@@ -38,9 +46,7 @@ static void list_regions(cw_mgba *machine) {
                             memory->wram);
     cw_mgba_add_flat_region(machine, "iwram", CW_REGION_RAM, BASE_WORKING_IRAM, SIZE_WORKING_IRAM,
                             memory->iwram);
-    if (save_size(gba))
-        cw_mgba_add_flat_region(machine, "sram", CW_REGION_RAM, BASE_CART_SRAM, save_size(gba),
-                                memory->savedata.data);
+    cw_gba_list_battery((cw_gba *)machine);
     cw_mgba_add_flat_region(machine, "rom", CW_REGION_ROM, BASE_CART0, machine->image->size,
                             machine->image->data);
     cw_mgba_add_flat_region(machine, "io", CW_REGION_DEVICE, BASE_IO, sizeof memory->io,
@@ -53,53 +59,21 @@ static void list_regions(cw_mgba *machine) {
                             gba->video.oam.raw);
 }
 
-static void save(cw_mgba *machine, GByteArray *out) {
-    struct GBASerializedState *state = &((gba_machine *)machine)->scratch;
-    struct GBA *gba = machine->mcore->board;
-    memset(state, 0, sizeof *state);
-    machine->mcore->saveState(machine->mcore, state);
-    cw_blocks_add(out, "CORE", 1, state, sizeof *state);
-    cw_blocks_add(out, "SRAM", 1, gba->memory.savedata.data, save_size(gba));
-}
-
-static bool import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error) {
-    struct GBA *gba = machine->mcore->board;
-    if (!machine->mcore->loadState(machine->mcore, file->state))
-        return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The mgba core refuses this state.");
-    if (file->save_size && save_size(gba))
-        memcpy(gba->memory.savedata.data, file->save, MIN(file->save_size, save_size(gba)));
-    return true;
-}
-
-static bool load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
-    struct GBASerializedState *state = &((gba_machine *)machine)->scratch;
-    cw_block core, sram;
-    if (!cw_blocks_require(blocks, "CORE", 1, sizeof *state, &core, error) ||
-        !cw_blocks_require(blocks, "SRAM", 1, CW_BLOCK_ANY_SIZE, &sram, error))
-        return false;
-    memcpy(state, core.data, sizeof *state);
-    return import(machine, &(cw_mgba_import){state, sram.data, sram.size}, error);
-}
-
-static void export_save(cw_mgba *machine, GByteArray *out) {
-    struct GBA *gba = machine->mcore->board;
-    g_byte_array_append(out, gba->memory.savedata.data, save_size(gba));
-}
-
 const cw_mgba_system cw_mgba_gba = {
     .platform = mPLATFORM_GBA,
-    .size = sizeof(gba_machine),
+    .size = sizeof(cw_gba),
     .width = GBA_VIDEO_HORIZONTAL_PIXELS,
     .height = GBA_VIDEO_VERTICAL_PIXELS,
     .buttons = 0x3FF,
     .cycles_per_frame = VIDEO_TOTAL_LENGTH,
-    .cycles_per_second = 1 << 24,
+    .cycles_per_second = GBA_ARM7TDMI_FREQUENCY,
     .state_crc_offset = offsetof(struct GBASerializedState, romCrc32),
     .open = open_gba,
+    .close = close_gba,
     .run_frame = run_frame,
     .list_regions = list_regions,
-    .save = save,
-    .load = load,
-    .import = import,
-    .export_save = export_save,
+    .save = cw_gba_save,
+    .load = cw_gba_load,
+    .import = cw_gba_import,
+    .export_save = cw_gba_export_battery,
 };

@@ -1,0 +1,77 @@
+/* Bounds on what a damaged ROM can make the core do. They hold at every speed. */
+#include "drivers/mgba/gba/board.h"
+
+#include <mgba/internal/gba/bios.h>
+
+/* The core carries out some BIOS calls at once, for as long as their arguments say, and a Huffman
+ * tree without leaves never ends. A frame's calls get this many memory accesses, which unpack all
+ * of a console's RAM several times over. Beyond that, they return unfinished. */
+enum { BIOS_ACCESSES_A_FRAME = 1 << 23 };
+
+static const struct ARMMemory *spend_access(struct ARMCore *cpu) {
+    cw_gba *board = cw_gba_of_cpu(cpu);
+    if (board->bios_accesses_left == 0)
+        longjmp(board->bios_escape, 1);
+    board->bios_accesses_left--;
+    return &board->stock.memory;
+}
+
+static uint32_t counted_load8(struct ARMCore *cpu, uint32_t address, int *cycles) {
+    return spend_access(cpu)->load8(cpu, address, cycles);
+}
+
+static uint32_t counted_load16(struct ARMCore *cpu, uint32_t address, int *cycles) {
+    return spend_access(cpu)->load16(cpu, address, cycles);
+}
+
+static void counted_store8(struct ARMCore *cpu, uint32_t address, int8_t value, int *cycles) {
+    spend_access(cpu)->store8(cpu, address, value, cycles);
+}
+
+/* Every loop of these calls goes through one of the three functions above. */
+static void call_bios_within_bounds(struct ARMCore *cpu, int number) {
+    cw_gba *board = cw_gba_of_cpu(cpu);
+    cpu->memory.load8 = counted_load8;
+    cpu->memory.load16 = counted_load16;
+    cpu->memory.store8 = counted_store8;
+    if (setjmp(board->bios_escape) == 0)
+        GBASwi16(cpu, number);
+    cpu->memory.load8 = board->stock.memory.load8;
+    cpu->memory.load16 = board->stock.memory.load16;
+    cpu->memory.store8 = board->stock.memory.store8;
+}
+
+static void call_bios_from_thumb(struct ARMCore *cpu, int number) {
+    if (number >= GBA_SWI_BG_AFFINE_SET && number <= GBA_SWI_DIFF_16BIT_UNFILTER)
+        call_bios_within_bounds(cpu, number);
+    else
+        GBASwi16(cpu, number);
+}
+
+static void call_bios_from_arm(struct ARMCore *cpu, int comment) {
+    call_bios_from_thumb(cpu, comment >> 16);
+}
+
+/* A transfer that is cancelled as it starts leaves its event behind, and the core would then
+ * serve channel -1. */
+static void transfer(struct mTiming *timing, void *context, uint32_t cycles_late) {
+    struct GBA *gba = context;
+    cw_gba *board = cw_gba_of(gba);
+    int channel = gba->memory.activeDMA;
+    if (channel < 0)
+        return;
+    board->stock.transfer(timing, context, cycles_late);
+    if (board->fast)
+        cw_gba_hurry_transfer(board, channel);
+}
+
+void cw_gba_install_guards(cw_gba *board) {
+    board->cpu->irqh.swi16 = call_bios_from_thumb;
+    board->cpu->irqh.swi32 = call_bios_from_arm;
+    board->stock.transfer = board->gba->memory.dmaEvent.callback;
+    board->gba->memory.dmaEvent.callback = transfer;
+}
+
+void cw_gba_renew_guards(cw_gba *board) {
+    board->bios_accesses_left = BIOS_ACCESSES_A_FRAME;
+}
