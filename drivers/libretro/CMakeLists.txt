@@ -8,8 +8,8 @@ set_property(SOURCE catalog.c TARGET_DIRECTORY cartwright_static PROPERTY COMPIL
 
 add_executable(cartwright-libretro
   ../support.c folder.c worker/any_core.c worker/clock.c worker/environment.c worker/gambatte.c
-  worker/gambatte_battery.c worker/gambatte_objects.c worker/gambatte_state.c worker/host.c
-  worker/main.c worker/memory_map.c worker/video.c)
+  worker/gambatte_battery.c worker/gambatte_idle.c worker/gambatte_objects.c
+  worker/gambatte_state.c worker/host.c worker/main.c worker/memory_map.c worker/video.c)
 target_include_directories(cartwright-libretro SYSTEM PRIVATE ${LIBRETRO_INCLUDE_DIR})
 target_link_libraries(cartwright-libretro PkgConfig::glib PkgConfig::xxhash ${CMAKE_DL_LIBS} m)
 # The worker stands in for the core's clock and its operator new.

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { LCDC = 0x40, STAT = 0x41, LY = 0x44, LYC = 0x45, VBK = 0x4F, SVBK = 0x70 };
-enum { LINE_CYCLES = 456, VISIBLE_LINES = 144, HUC1 = 0xFF };
+enum { LINE_CYCLES = 456, VISIBLE_LINES = 144, HUC1 = 0xFF, IDLE_UPDATE_FRAMES = 16 };
 
 static size_t core_size;
 
@@ -23,27 +23,39 @@ bool cw_gambatte_adopt(void) {
     return true;
 }
 
+static void serialize(void) {
+    cw_gambatte_hold_machine();
+    cw_host.core.serialize(core_state(), core_size);
+    cw_gambatte_put_machine_back();
+}
+
+static bool learn_layout(void) {
+    if (!cw_gambatte_find_objects())
+        return false;
+    core_size = cw_host.core.serialize_size();
+    serialize();
+    return cw_gambatte_index_fields(core_state(), core_size) &&
+           cw_gambatte_find_idle_units(core_state(), core_size);
+}
+
 static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
     /* Gambatte uses no files, and what is gone cannot be left behind. */
     cw_retro_remove_folder(cw_host.folder);
-    bool found = cw_gambatte_find_objects();
-    core_size = cw_host.core.serialize_size();
-    if (found)
-        cw_gambatte_serialize(core_state(), core_size);
-    if (!found || !cw_gambatte_index_fields(core_state(), core_size))
+    if (!learn_layout())
         return cw_fail(error, CW_CORE_UNAVAILABLE,
                        "%s is not built as gambatte v0.5.0 is known to be. Use the package "
                        "libretro-gambatte.",
                        cw_host.core_path);
     if (battery_save->size && !cw_gambatte_import_save(core_state(), battery_save, error))
         return false;
-    /* With or without a save, so that both start at the same cycle. */
     return cw_host.core.unserialize(core_state(), core_size);
 }
 
 static void run_frame(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last) {
     cw_video_keep_frames(is_last);
     cw_host_run_frame(buttons);
+    if (cw_host.shared->clock.frames % IDLE_UPDATE_FRAMES == 0)
+        cw_gambatte_update_idle_units();
 }
 
 /* The core writes whatever is on its stack for the registers that a mapper does not have. */
@@ -113,7 +125,7 @@ static void show_regions(const uint8_t *state) {
 
 static bool show(void) {
     uint8_t *state = core_state();
-    cw_gambatte_serialize(state, core_size);
+    serialize();
     clear_absent_registers(state);
     size_t objects_size = cw_gambatte_save_objects(state + core_size);
     cw_machine_seal(&cw_host.shared->state,

@@ -29,13 +29,23 @@ void cw_gambatte_set(uint8_t *state, const char *label, uint32_t value);
 
 /* Call it with the game loaded and no frame run. */
 bool cw_gambatte_find_objects(void);
-/* retro_serialize, without its effects on the machine. */
-void cw_gambatte_serialize(uint8_t *state, size_t size);
+/* The last word of the machine that has this value, or NULL. */
+void *cw_gambatte_find_word(uintptr_t value);
+/* A save between these two calls has no effect on the machine. */
+void cw_gambatte_hold_machine(void);
+void cw_gambatte_put_machine_back(void);
 /* Writes the objects without their addresses, and returns the number of bytes. */
 size_t cw_gambatte_save_objects(uint8_t *out);
 /* False, with nothing changed, if the bytes come from another build of the core. */
 bool cw_gambatte_load_objects(const uint8_t *saved, size_t size);
 int cw_gambatte_mapped_rom_bank(void);
+
+/* gambatte_idle.c */
+
+/* Takes the power-on state, and leaves the machine in another: load it again afterwards. */
+bool cw_gambatte_find_idle_units(const uint8_t *state, size_t size);
+/* Keeps saving fast. The game cannot tell, but the state's bytes can. */
+void cw_gambatte_update_idle_units(void);
 
 /* gambatte_battery.c */
 

@@ -27,6 +27,7 @@ static span spans[SPAN_COUNT];
 static uint64_t build;                   /* a digest of the core's file */
 static const uintptr_t *rom_bank_window; /* where the machine keeps the switchable ROM bank */
 static uintptr_t first_rom_bank_window;
+static uint8_t held_machine[MAX_OBJECT_SIZE];
 
 /* These replace C++'s operator new and new[] for every core. Zeroes keep what a core forgets to
  * initialize from differing between processes. */
@@ -129,11 +130,19 @@ bool cw_gambatte_find_objects(void) {
            find_mapper();
 }
 
-void cw_gambatte_serialize(uint8_t *state, size_t size) {
-    static uint8_t untouched[MAX_OBJECT_SIZE];
-    memcpy(untouched, spans[MACHINE].start, spans[MACHINE].size);
-    cw_host.core.serialize(state, size);
-    memcpy(spans[MACHINE].start, untouched, spans[MACHINE].size);
+void *cw_gambatte_find_word(uintptr_t value) {
+    for (size_t i = word_count(spans[MACHINE]); i-- > 0;)
+        if (words_of(spans[MACHINE])[i] == value)
+            return &words_of(spans[MACHINE])[i];
+    return NULL;
+}
+
+void cw_gambatte_hold_machine(void) {
+    memcpy(held_machine, spans[MACHINE].start, spans[MACHINE].size);
+}
+
+void cw_gambatte_put_machine_back(void) {
+    memcpy(spans[MACHINE].start, held_machine, spans[MACHINE].size);
 }
 
 int cw_gambatte_mapped_rom_bank(void) {
