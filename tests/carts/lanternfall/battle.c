@@ -38,6 +38,13 @@ static void draw_own(void) {
     draw_number(COLUMN + 11, ROW + 3, own()->max_hp);
 }
 
+void battle_redraw(void) {
+    if (game.scene != SCENE_BATTLE)
+        return;
+    draw_foe();
+    draw_own();
+}
+
 static void say_of(const Creature *creature, const char *message) {
     text_name = species_infos[creature->species].name;
     say(message);
@@ -110,7 +117,7 @@ static u8 flee(void) {
 }
 
 static u8 player_turn(void) {
-    u8 choice, spent;
+    u8 choice;
     menu_begin();
     menu_add(T("FIGHT"), 0);
     menu_add(T("BAG"), 0);
@@ -121,10 +128,7 @@ static u8 player_turn(void) {
         return fight();
     if (choice == ENTRY_RUN)
         return flee();
-    spent = choice == ENTRY_BAG ? use_bag(own()) : swap();
-    draw_foe(); // The list covered part of both.
-    draw_own();
-    return spent;
+    return choice == ENTRY_BAG ? use_bag(own()) : swap();
 }
 
 static void foe_turn(void) {

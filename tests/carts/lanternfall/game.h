@@ -187,6 +187,8 @@ u8 use_bag(Creature *target);
 // story.c, battle.c, keyboard.c
 void story_run(u8 script, Person *speaker);
 u8 battle_run(u8 species, u8 level, u8 against_keeper);
+// Does nothing outside a battle.
+void battle_redraw(void);
 void keyboard_run(void);
 
 #endif

@@ -131,10 +131,12 @@ u8 menu_run(u8 kind, u8 cursor) {
     stir_random();
     sound_beep(BEEP_SELECT);
     game.menu.kind = MENU_CLOSED;
-    if (layout->columns == 2)
+    if (layout->columns == 2) {
         text_close();
-    else
+    } else {
         erase_box(layout->column, layout->row, layout->width, game.menu.rows * 2 + 1);
+        battle_redraw();
+    }
     return choice;
 }
 

@@ -35,6 +35,7 @@ u8 use_bag(Creature *target) {
     text_name = species_infos[target->species].name;
     target->hp += text_number;
     bag_set(item, bag_quantity(item) - 1);
+    battle_redraw();
     say(T("* got back # HP."));
     return 1;
 }
