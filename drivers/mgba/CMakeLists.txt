@@ -1,4 +1,5 @@
 find_library(MGBA_LIBRARY mgba REQUIRED)
+pkg_check_modules(mgba_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 target_sources(cartwright_static PRIVATE ${sources})
-target_link_libraries(cartwright_static PUBLIC ${MGBA_LIBRARY})
+target_link_libraries(cartwright_static PUBLIC ${MGBA_LIBRARY} PkgConfig::mgba_xxhash)

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_error *error) {
+bool cw_mgba_map_rom(cw_mgba *machine, size_t view_size, cw_error *error) {
     const int access = PROT_READ | PROT_WRITE;
     const cw_image *image = machine->image;
     view_size = MAX(view_size, image->size);
@@ -17,7 +17,13 @@ bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_er
     }
     if (view == MAP_FAILED)
         return cw_fail(error, CW_CORE_UNAVAILABLE, "Cannot map the ROM: %s.", g_strerror(errno));
-    if (!machine->mcore->loadROM(machine->mcore, VFileFromMemory(view, rom_size)))
+    return true;
+}
+
+bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_error *error) {
+    if (!cw_mgba_map_rom(machine, view_size, error))
+        return false;
+    if (!machine->mcore->loadROM(machine->mcore, VFileFromMemory(machine->rom_view, rom_size)))
         return cw_fail(error, CW_ROM_INVALID, "The mgba core cannot load this ROM.");
     return true;
 }

@@ -67,8 +67,9 @@ typedef struct cw_mgba_system {
 extern const cw_mgba_system cw_mgba_gb;
 extern const cw_mgba_system cw_mgba_gba;
 
-/* Maps `rom_view`: the image, then zeroes up to `view_size`. The core is given the first
- * `rom_size` bytes of it. */
+/* Maps `rom_view`: the image, then zeroes up to `view_size`. */
+bool cw_mgba_map_rom(cw_mgba *machine, size_t view_size, cw_error *error);
+/* Maps `rom_view`, and gives the core its first `rom_size` bytes. */
 bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_error *error);
 
 /* The emulated instant at which the present frame began. */

@@ -1,99 +1,119 @@
-/* The Game Boy and Game Boy Color side of the libmgba driver. */
-#include "drivers/mgba/machine.h"
+/* The Game Boy's row in the driver: power, frames and regions. */
+#include "drivers/mgba/gb/gb.h"
 
-#include <mgba/internal/gb/gb.h>
 #include <mgba/internal/gb/serialize.h>
-#include <mgba/internal/sm83/sm83.h>
 
-typedef struct gb_machine {
-    cw_mgba base;
-    struct GBSerializedState scratch;
-} gb_machine;
+/* A frame ends at vblank, or a frame's time after the LCD went off. Switching it off and on again
+ * can stretch one to three frames' time, and a program that keeps doing so would never end it. */
+enum { WATCHDOG_TICKS = 4 * 2 * GB_VIDEO_TOTAL_LENGTH };
+
+static void end_overdue_frame(struct mTiming *timing, void *context, uint32_t late) {
+    cw_gb *self = context;
+    struct GBVideo *video = &self->gb->video;
+    if (video->frameCounter != self->frame_at_start)
+        return;
+    if (self->cpu->executionState != SM83_CORE_FETCH || video->mode == 3) {
+        mTimingSchedule(timing, &self->watchdog, self->cpu->tMultiplier);
+        return;
+    }
+    mTimingDeschedule(timing, &video->frameEvent);
+    video->frameEvent.callback(timing, video, late);
+    self->frame_cut_short = true;
+}
+
+/* Hardware ignores the boot ROM's switch once it is thrown. The core takes 0xFF there to mean
+ * that a boot ROM is mapped, and later frees a pointer into the cartridge. */
+static void store_guarded(struct SM83Core *cpu, uint16_t address, int8_t value) {
+    if (address != (GB_BASE_IO | GB_REG_BANK))
+        GBStore8(cpu, address, value);
+}
 
 static bool open_gb(cw_mgba *machine, const cw_core_options *options, cw_error *error) {
-    struct mCore *mcore = machine->mcore;
-    struct GB *gb = mcore->board;
-    if (!cw_mgba_load_rom(machine, machine->image->size, GB_SIZE_CART_MAX, error))
-        return false;
-    gb->model = machine->rom_view[0x143] & 0x80 ? GB_MODEL_CGB : GB_MODEL_DMG;
-    gb->video.sgbBorders = false;
-    mcore->reset(mcore);
-    if (options->save_size && gb->sramSize)
-        memcpy(gb->memory.sram, options->save, MIN(options->save_size, gb->sramSize));
-    return true;
+    cw_gb *self = (cw_gb *)machine;
+    self->gb = machine->mcore->board;
+    self->cpu = machine->mcore->cpu;
+    self->watchdog = (struct mTimingEvent){
+        .context = self, .callback = end_overdue_frame, .name = "watchdog", .priority = 0x80};
+    self->cpu->memory.store8 = store_guarded;
+    return cw_gb_insert_cartridge(self, options, error);
 }
 
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
-    struct SM83Core *cpu = machine->mcore->cpu;
+    cw_gb *self = (cw_gb *)machine;
+    struct GB *gb = self->gb;
+    self->frame_at_start = gb->video.frameCounter;
+    self->frame_cut_short = false;
+    mTimingSchedule(&gb->timing, &self->watchdog, WATCHDOG_TICKS);
     machine->mcore->setKeys(machine->mcore, buttons);
     machine->mcore->runFrame(machine->mcore);
-    while (cpu->executionState != SM83_CORE_FETCH)
-        SM83Tick(cpu);
     if (frames_left == 0)
         cw_mgba_make_opaque(machine);
+    mTimingDeschedule(&gb->timing, &self->watchdog);
+    if (self->frame_cut_short) /* an LCD shows white until it has run for a whole frame */
+        memset(machine->pixels, 0xFF,
+               sizeof(color_t[GB_VIDEO_VERTICAL_PIXELS][GB_VIDEO_HORIZONTAL_PIXELS]));
+}
+
+static void add_banked(cw_gb *self, cw_region region, int first_bank, size_t total_size,
+                       const uint8_t *mapped) {
+    uintptr_t offset = (uintptr_t)mapped - (uintptr_t)region.data;
+    region.first_bank = first_bank;
+    region.bank_count = total_size / region.size;
+    region.mapped_bank = offset < total_size ? first_bank + (int)(offset / region.size) : -1;
+    cw_mgba_add_region(&self->base, region);
+}
+
+static cw_region window(const char *name, cw_region_kind kind, uint32_t address, uint32_t size,
+                        const uint8_t *data) {
+    return (cw_region){.name = name, .kind = kind, .address = address, .size = size, .data = data};
+}
+
+static void list_ram(cw_gb *self) {
+    const struct GBMemory *memory = &self->gb->memory;
+    const size_t bank = GB_SIZE_WORKING_RAM_BANK0;
+    cw_mgba_add_flat_region(&self->base, "wram", CW_REGION_RAM, GB_BASE_WORKING_RAM_BANK0, bank,
+                            memory->wram);
+    add_banked(self,
+               window("wram", CW_REGION_RAM, GB_BASE_WORKING_RAM_BANK1, bank, memory->wram + bank),
+               1, cw_gb_is_color(self->gb) ? GB_SIZE_WORKING_RAM - bank : bank, memory->wramBank);
+    cw_mgba_add_flat_region(&self->base, "hram", CW_REGION_RAM, GB_BASE_HRAM, GB_SIZE_HRAM,
+                            memory->hram);
+    size_t size;
+    const uint8_t *ram = cw_gb_cartridge_ram(self, &size);
+    if (size)
+        add_banked(self,
+                   window("sram", CW_REGION_RAM, GB_BASE_EXTERNAL_RAM,
+                          MIN(size, GB_SIZE_EXTERNAL_RAM), ram),
+                   0, size, ram == memory->sram ? memory->sramBank : ram);
+}
+
+/* Few mappers switch the lower window, so it lists only the bank that is there now. */
+static void list_rom(cw_gb *self) {
+    const struct GBMemory *memory = &self->gb->memory;
+    const size_t bank = GB_SIZE_CART_BANK0;
+    add_banked(self, window("rom", CW_REGION_ROM, GB_BASE_CART_BANK0, bank, memory->romBase),
+               (memory->romBase - memory->rom) / bank, bank, memory->romBase);
+    add_banked(self, window("rom", CW_REGION_ROM, GB_BASE_CART_BANK1, bank, memory->rom), 0,
+               memory->romSize, memory->romBank);
 }
 
 static void list_regions(cw_mgba *machine) {
-    struct GB *gb = machine->mcore->board;
-    const struct GBMemory *memory = &gb->memory;
-    bool color = gb->model >= GB_MODEL_CGB;
-    int rom_banks = MAX(2, memory->romSize / 0x4000);
-    cw_mgba_add_flat_region(machine, "wram", CW_REGION_RAM, 0xC000, 0x1000, memory->wram);
-    cw_mgba_add_region(machine, (cw_region){"wram", CW_REGION_RAM, 0xD000, 0x1000, 1, color ? 7 : 1,
-                                            memory->wramCurrentBank, memory->wram + 0x1000});
-    cw_mgba_add_flat_region(machine, "hram", CW_REGION_RAM, 0xFF80, GB_SIZE_HRAM, memory->hram);
-    if (gb->sramSize) {
-        uint32_t size = MIN(gb->sramSize, 0x2000);
-        cw_mgba_add_region(machine,
-                           (cw_region){"sram", CW_REGION_RAM, 0xA000, size, 0, gb->sramSize / size,
-                                       memory->sramCurrentBank, memory->sram});
-    }
-    cw_mgba_add_flat_region(machine, "rom", CW_REGION_ROM, 0, 0x4000, memory->rom);
-    cw_mgba_add_region(machine, (cw_region){"rom", CW_REGION_ROM, 0x4000, 0x4000, 0, rom_banks,
-                                            memory->currentBank, memory->rom});
-    cw_mgba_add_region(machine, (cw_region){"vram", CW_REGION_DEVICE, 0x8000, 0x2000, 0, 1 + color,
-                                            gb->video.vramCurrentBank, gb->video.vram});
-    cw_mgba_add_flat_region(machine, "oam", CW_REGION_DEVICE, 0xFE00, GB_SIZE_OAM,
-                            gb->video.oam.raw);
-    cw_mgba_add_flat_region(machine, "io", CW_REGION_DEVICE, 0xFF00, GB_SIZE_IO, memory->io);
-}
-
-static void save(cw_mgba *machine, GByteArray *out) {
-    struct GBSerializedState *state = &((gb_machine *)machine)->scratch;
-    struct GB *gb = machine->mcore->board;
-    memset(state, 0, sizeof *state);
-    machine->mcore->saveState(machine->mcore, state);
-    cw_blocks_add(out, "CORE", 1, state, sizeof *state);
-    cw_blocks_add(out, "SRAM", 1, gb->memory.sram, gb->sramSize);
-}
-
-static bool import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error) {
-    struct GB *gb = machine->mcore->board;
-    if (!machine->mcore->loadState(machine->mcore, file->state))
-        return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The mgba core refuses this state.");
-    if (file->save_size && gb->sramSize)
-        memcpy(gb->memory.sram, file->save, MIN(file->save_size, gb->sramSize));
-    return true;
-}
-
-static bool load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
-    struct GBSerializedState *state = &((gb_machine *)machine)->scratch;
-    cw_block core, sram;
-    if (!cw_blocks_require(blocks, "CORE", 1, sizeof *state, &core, error) ||
-        !cw_blocks_require(blocks, "SRAM", 1, CW_BLOCK_ANY_SIZE, &sram, error))
-        return false;
-    memcpy(state, core.data, sizeof *state);
-    return import(machine, &(cw_mgba_import){state, sram.data, sram.size}, error);
-}
-
-static void export_save(cw_mgba *machine, GByteArray *out) {
-    struct GB *gb = machine->mcore->board;
-    g_byte_array_append(out, gb->memory.sram, gb->sramSize);
+    cw_gb *self = (cw_gb *)machine;
+    const struct GBVideo *video = &self->gb->video;
+    list_ram(self);
+    list_rom(self);
+    add_banked(self,
+               window("vram", CW_REGION_DEVICE, GB_BASE_VRAM, GB_SIZE_VRAM_BANK0, video->vram), 0,
+               cw_gb_is_color(self->gb) ? GB_SIZE_VRAM : GB_SIZE_VRAM_BANK0, video->vramBank);
+    cw_mgba_add_flat_region(machine, "oam", CW_REGION_DEVICE, GB_BASE_OAM, GB_SIZE_OAM,
+                            video->oam.raw);
+    cw_mgba_add_flat_region(machine, "io", CW_REGION_DEVICE, GB_BASE_IO, GB_SIZE_IO,
+                            self->gb->memory.io);
 }
 
 const cw_mgba_system cw_mgba_gb = {
     .platform = mPLATFORM_GB,
-    .size = sizeof(gb_machine),
+    .size = sizeof(cw_gb),
     .width = GB_VIDEO_HORIZONTAL_PIXELS,
     .height = GB_VIDEO_VERTICAL_PIXELS,
     .buttons = 0xFF,
@@ -103,8 +123,8 @@ const cw_mgba_system cw_mgba_gb = {
     .open = open_gb,
     .run_frame = run_frame,
     .list_regions = list_regions,
-    .save = save,
-    .load = load,
-    .import = import,
-    .export_save = export_save,
+    .save = cw_gb_save,
+    .load = cw_gb_load,
+    .import = cw_gb_import,
+    .export_save = cw_gb_export_save,
 };
