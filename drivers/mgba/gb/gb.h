@@ -38,6 +38,12 @@ static inline bool cw_gb_fetch_is_blocked(const struct SM83Core *cpu) {
     return cpu->memory.cpuLoad8 != GBLoad8 && cpu->memory.activeMask == 0;
 }
 
+/* Whether an HDMA is copying from cartridge RAM, which may be absent: it then copies the last byte
+ * that crossed the cartridge's bus. */
+static inline bool cw_gb_hdma_reads_open_bus(const struct GB *gb) {
+    return gb->memory.isHdma && gb->memory.hdmaSource >> 13 == GB_BASE_EXTERNAL_RAM >> 13;
+}
+
 /* cartridge.c */
 
 /* Loads the ROM, resets the core, and puts the battery save into the cartridge. */

@@ -163,8 +163,7 @@ static void clear_unobservable(const struct GB *gb, core_state *state) {
     if (!gb->memory.hdmaRemaining)
         state->memory.hdmaNext = 0;
     /* The next fetch from the ROM overwrites the open bus, and only a DMA can come before it. */
-    bool hdma_reads_bus = gb->memory.isHdma && gb->memory.hdmaSource >> 13 == 5;
-    if (gb->cpu->pc < GB_BASE_VRAM && !gb->memory.dmaRemaining && !hdma_reads_bus)
+    if (gb->cpu->pc < GB_BASE_VRAM && !gb->memory.dmaRemaining && !cw_gb_hdma_reads_open_bus(gb))
         state->cartBusPc = state->memory.cartBus = 0;
     state->audio.capLeft = state->audio.capRight = 0;
     memset(state->audio2.currentSamples, 0, sizeof state->audio2.currentSamples);

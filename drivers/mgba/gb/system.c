@@ -1,5 +1,5 @@
 /* The Game Boy's row in the driver: power, frames and regions. */
-#include "drivers/mgba/gb/gb.h"
+#include "drivers/mgba/gb/lane.h"
 
 #include <mgba/internal/gb/serialize.h>
 
@@ -35,7 +35,15 @@ static bool open_gb(cw_mgba *machine, const cw_core_options *options, cw_error *
     self->watchdog = (struct mTimingEvent){
         .context = self, .callback = end_overdue_frame, .name = "watchdog", .priority = 0x80};
     self->cpu->memory.store8 = store_guarded;
-    return cw_gb_insert_cartridge(self, options, error);
+    if (!cw_gb_insert_cartridge(self, options, error))
+        return false;
+    if (machine->speed != CW_SPEED_REFERENCE && machine->tested_version)
+        self->lane = cw_gb_lane_new(self->gb);
+    return true;
+}
+
+static void close_gb(cw_mgba *machine) {
+    cw_gb_lane_free(((cw_gb *)machine)->lane);
 }
 
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
@@ -45,9 +53,13 @@ static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) 
     self->frame_cut_short = false;
     mTimingSchedule(&gb->timing, &self->watchdog, WATCHDOG_TICKS);
     machine->mcore->setKeys(machine->mcore, buttons);
-    machine->mcore->runFrame(machine->mcore);
-    if (frames_left == 0)
-        cw_mgba_make_opaque(machine);
+    if (self->lane) {
+        cw_gb_lane_run_frame(self->lane, frames_left == 0);
+    } else {
+        machine->mcore->runFrame(machine->mcore);
+        if (frames_left == 0)
+            cw_mgba_make_opaque(machine);
+    }
     mTimingDeschedule(&gb->timing, &self->watchdog);
     if (self->frame_cut_short) /* an LCD shows white until it has run for a whole frame */
         memset(machine->pixels, 0xFF,
@@ -121,6 +133,7 @@ const cw_mgba_system cw_mgba_gb = {
     .cycles_per_second = 1 << 22,
     .state_crc_offset = offsetof(struct GBSerializedState, romCrc32),
     .open = open_gb,
+    .close = close_gb,
     .run_frame = run_frame,
     .list_regions = list_regions,
     .save = cw_gb_save,
