@@ -6,13 +6,11 @@ target_link_libraries(cartwright_static PUBLIC PkgConfig::xxhash)
 set_property(SOURCE catalog.c TARGET_DIRECTORY cartwright_static PROPERTY COMPILE_DEFINITIONS
              CW_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 
-add_executable(cartwright-libretro
-  ../support.c folder.c worker/any_core.c worker/clock.c worker/environment.c worker/gambatte.c
-  worker/gambatte_battery.c worker/gambatte_idle.c worker/gambatte_objects.c
-  worker/gambatte_state.c worker/host.c worker/main.c worker/memory_map.c worker/video.c)
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.c)
+add_executable(cartwright-libretro ../support.c folder.c ${worker_sources})
 target_include_directories(cartwright-libretro SYSTEM PRIVATE ${LIBRETRO_INCLUDE_DIR})
 target_link_libraries(cartwright-libretro PkgConfig::glib PkgConfig::xxhash ${CMAKE_DL_LIBS} m)
-# The worker stands in for the core's clock and its operator new.
+# The worker stands in for the core's clock, its fopen and its operator new.
 set_target_properties(cartwright-libretro PROPERTIES ENABLE_EXPORTS ON)
 set_source_files_properties(worker/video.c PROPERTIES COMPILE_OPTIONS -O3)
 if(CARTWRIGHT_SANITIZE)
@@ -21,3 +19,11 @@ if(CARTWRIGHT_SANITIZE)
 endif()
 add_dependencies(cartwright_static cartwright-libretro)
 install(TARGETS cartwright-libretro RUNTIME DESTINATION libexec/cartwright)
+
+if(CARTWRIGHT_TESTS)
+  add_library(mock_libretro MODULE ${PROJECT_SOURCE_DIR}/tests/unit/libretro/mock_core.c)
+  target_include_directories(mock_libretro SYSTEM PRIVATE ${LIBRETRO_INCLUDE_DIR})
+  set_target_properties(mock_libretro PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY
+                        ${PROJECT_BINARY_DIR}/test-cores)
+  add_dependencies(cartwright_static mock_libretro)
+endif()

@@ -222,9 +222,10 @@ static int64_t retro_clock_unix(const cw_core *core) {
 
 static bool retro_advance_clock(cw_core *core, int64_t seconds, cw_error *error) {
     retro_core *self = (retro_core *)core;
-    self->shared->requested_clock = self->shared->clock;
-    self->shared->requested_clock.added_seconds += seconds;
-    return call(self, CW_RETRO_ADVANCE_CLOCK, NULL, 0, error);
+    if (!cw_retro_process_check(self->process, error))
+        return false;
+    self->shared->clock.added_seconds += seconds;
+    return true;
 }
 
 const cw_driver cw_libretro_driver = {

@@ -15,12 +15,11 @@
 enum { CW_RETRO_SOCKET_FD = 3, CW_RETRO_SHARED_FD, CW_RETRO_IMAGE_FD, CW_RETRO_FD_END };
 
 typedef enum cw_retro_operation {
-    CW_RETRO_OPEN,          /* request: the battery save */
-    CW_RETRO_RUN,           /* request: cw_input[] */
-    CW_RETRO_SAVE_STATE,    /* fills `state` */
-    CW_RETRO_LOAD_STATE,    /* request: what `state` once held; `requested_clock` */
-    CW_RETRO_EXPORT_SAVE,   /* the answer replaces the request */
-    CW_RETRO_ADVANCE_CLOCK, /* `requested_clock` */
+    CW_RETRO_OPEN,        /* request: the battery save */
+    CW_RETRO_RUN,         /* request: cw_input[] */
+    CW_RETRO_SAVE_STATE,  /* fills `state` */
+    CW_RETRO_LOAD_STATE,  /* request: what `state` once held; `requested_clock` */
+    CW_RETRO_EXPORT_SAVE, /* the answer replaces the request */
 } cw_retro_operation;
 
 enum {

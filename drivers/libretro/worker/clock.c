@@ -7,19 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
-static int64_t fixed_origin;
-
-void cw_clock_set_origin(int64_t origin) {
-    fixed_origin = origin;
-}
-
 int64_t cw_clock_now(void) {
     const cw_retro_shared *shared = cw_host.shared;
     if (!shared)
         return 0;
     cw_retro_clock now = shared->clock;
-    if (fixed_origin)
-        now.start_unix = fixed_origin;
+    if (cw_host_is_gambatte())
+        now.start_unix = CW_GAMBATTE_EPOCH;
     return cw_retro_clock_unix(&now, MAX(shared->frames_per_second, 1)); /* zero while loading */
 }
 

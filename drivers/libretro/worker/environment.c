@@ -92,29 +92,6 @@ static G_GNUC_PRINTF(2, 3) void log_line(enum retro_log_level level, const char 
     fputs(text ? text : "", stderr);
 }
 
-/* The core gets copies, because it may write to what it finds in its system folder. */
-static void copy_bios_files(void) {
-    const char *source = g_getenv("CARTWRIGHT_BIOS");
-    g_autoptr(GDir) listing = source ? g_dir_open(source, 0, NULL) : NULL;
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(source, name, NULL);
-        g_autoptr(GMappedFile) file =
-            g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-        if (file && !g_str_has_prefix(name, "game."))
-            g_file_set_contents_full(name, g_mapped_file_get_contents(file),
-                                     g_mapped_file_get_length(file), G_FILE_SET_CONTENTS_NONE, 0600,
-                                     NULL);
-    }
-}
-
-static bool answer_system_folder(const char **folder) {
-    if (!cw_host.wants_system_folder)
-        copy_bios_files();
-    cw_host.wants_system_folder = true;
-    *folder = cw_host.folder;
-    return true;
-}
-
 bool cw_host_environment(unsigned command, void *data) {
     if (command == RETRO_ENVIRONMENT_SHUTDOWN)
         return cw_host.has_quit = true;
@@ -134,7 +111,7 @@ bool cw_host_environment(unsigned command, void *data) {
     case RETRO_ENVIRONMENT_GET_LOG_INTERFACE:
         ((struct retro_log_callback *)data)->log = log_line;
         return true;
-    case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: return answer_system_folder(data);
+    case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: cw_bios_provide(); /* fall through */
     case RETRO_ENVIRONMENT_GET_SAVE_DIRECTORY: *(const char **)data = cw_host.folder; return true;
     case RETRO_ENVIRONMENT_SET_HW_RENDER: cw_host.wants_gpu = true; return false;
     case RETRO_ENVIRONMENT_SET_GEOMETRY: /* every frame comes with its size */

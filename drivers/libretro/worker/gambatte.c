@@ -15,12 +15,9 @@ static uint8_t *core_state(void) {
     return cw_host.shared->state.data + sizeof(cw_machine_header);
 }
 
-bool cw_gambatte_adopt(void) {
-    if (!cw_host_is_gambatte() || !g_str_equal(cw_host.shared->version, "v0.5.0") ||
-        cw_host.image_size < 2 * CW_GB_ROM_BANK)
-        return false;
-    cw_clock_set_origin(CW_GAMBATTE_EPOCH);
-    return true;
+bool cw_gambatte_is_known(void) {
+    return cw_host_is_gambatte() && g_str_equal(cw_host.shared->version, "v0.5.0") &&
+           cw_host.image_size >= 2 * (size_t)CW_GB_ROM_BANK;
 }
 
 static void serialize(void) {
@@ -39,6 +36,8 @@ static bool learn_layout(void) {
 }
 
 static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
+    if (!cw_host_load_game(error))
+        return false;
     /* Gambatte uses no files, and what is gone cannot be left behind. */
     cw_retro_remove_folder(cw_host.folder);
     if (!learn_layout())
@@ -53,7 +52,8 @@ static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
 
 static void run_frame(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last) {
     cw_video_keep_frames(is_last);
-    cw_host_run_frame(buttons);
+    cw_host_hold(buttons);
+    cw_host_run_frame();
     if (cw_host.shared->clock.frames % IDLE_UPDATE_FRAMES == 0)
         cw_gambatte_update_idle_units();
 }

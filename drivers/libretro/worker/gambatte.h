@@ -4,11 +4,8 @@
 
 #include "drivers/libretro/worker/machine.h"
 
-enum { CW_GB_ROM_BANK = 0x4000, CW_GB_RAM_BANK = 0x2000, CW_GB_CARTRIDGE_TYPE = 0x147 };
-
-/* The time of day that gambatte sees at power-on. It uses only differences, and its states hold
- * 32 bits of time, so this keeps every start date and a century of play within range. */
-enum { CW_GAMBATTE_EPOCH = 1 << 30 };
+enum { CW_GB_ROM_BANK = 0x4000, CW_GB_RAM_BANK = 0x2000 };
+enum { CW_GB_CARTRIDGE_TYPE = 0x147, CW_GB_RAM_SIZE = 0x149 }; /* in the header */
 
 /* gambatte_state.c: the core's own savestate, a list of labelled fields of fixed sizes. */
 

@@ -7,7 +7,7 @@
 
 enum { SECONDS, MINUTES, HOURS, DAYS_LOW, FLAGS, REGISTER_COUNT };
 enum { DAY_256 = 0x01, HALTED = 0x40, OVERFLOWED = 0x80 };
-enum { DAY = 86400, COUNTER_PERIOD = 512 * DAY, MBC2_SIZE = 512 };
+enum { DAY = 86400, COUNTER_PERIOD = 512 * DAY, MBC2_SIZE = 512, SMALL_CHIP_SIZE = 2048 };
 
 typedef struct clock_footer {
     uint32_t current[REGISTER_COUNT];
@@ -72,7 +72,14 @@ static clock_footer export_clock(const uint8_t *state) {
     return footer;
 }
 
+static bool has_battery(void) {
+    return cw_host.core.get_memory_size(RETRO_MEMORY_SAVE_RAM) > 0 || cw_gambatte_has_clock();
+}
+
 bool cw_gambatte_import_save(uint8_t *state, const cw_retro_bytes *save, cw_error *error) {
+    if (!has_battery())
+        return cw_fail(error, CW_INVALID_ARGUMENT,
+                       "This cartridge has no battery, so it takes no save.");
     uint8_t *ram = state + cw_gambatte_field_named("sram").offset;
     size_t ram_size = cw_gambatte_cartridge_ram_size();
     size_t footer_size = save->size % 256;
@@ -84,7 +91,8 @@ bool cw_gambatte_import_save(uint8_t *state, const cw_retro_bytes *save, cw_erro
             ram[i] = 0xF0 | save->data[i / 2] >> i % 2 * 4;
         return true;
     }
-    if (size != ram_size)
+    bool is_small_chip = cw_host.image[CW_GB_RAM_SIZE] == 1 && size == SMALL_CHIP_SIZE;
+    if (size != ram_size && !is_small_chip)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "The save has %zu bytes, but this cartridge has %zu bytes of RAM. It is "
                        "truncated, or from another game.",
@@ -99,8 +107,7 @@ bool cw_gambatte_import_save(uint8_t *state, const cw_retro_bytes *save, cw_erro
 }
 
 void cw_gambatte_export_save(const uint8_t *state, cw_retro_bytes *out) {
-    bool has_battery = cw_host.core.get_memory_size(RETRO_MEMORY_SAVE_RAM) > 0;
-    out->size = has_battery ? cw_gambatte_cartridge_ram_size() : 0;
+    out->size = has_battery() ? cw_gambatte_cartridge_ram_size() : 0;
     memcpy(out->data, state + cw_gambatte_field_named("sram").offset, out->size);
     if (cw_gambatte_has_clock()) {
         clock_footer footer = export_clock(state);

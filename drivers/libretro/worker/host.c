@@ -98,14 +98,11 @@ static bool refuse_game(cw_error *error) {
     if (cw_host.wants_gpu)
         return cw_fail(error, CW_CORE_UNAVAILABLE,
                        "The core %s needs a GPU. Use a core that renders in software.", name);
+    g_autofree char *advice = cw_bios_advice();
     return cw_fail(error, CW_ROM_INVALID,
-                   "The core %s cannot load this image%s%s%s. It is damaged, or a kind of "
-                   "cartridge that this core lacks%s.",
-                   name, *complaint ? " (" : "", complaint, *complaint ? ")" : "",
-                   cw_host.wants_system_folder
-                       ? ", or the core needs a BIOS file: put that in a folder, and name the "
-                         "folder in CARTWRIGHT_BIOS"
-                       : "");
+                   "The core %s cannot load this image%s%s%s. It may be damaged, or a kind of "
+                   "cartridge that this core lacks.%s",
+                   name, *complaint ? " (" : "", complaint, *complaint ? ")" : "", advice);
 }
 
 static bool describe_console(cw_error *error) {
@@ -129,18 +126,21 @@ static bool describe_console(cw_error *error) {
     return true;
 }
 
+bool cw_host_write_file(const char *path, const void *data, size_t size, cw_error *error) {
+    g_autoptr(GError) failure = NULL;
+    return g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0600, &failure) ||
+           cw_fail(error, CW_CORE_UNAVAILABLE, "Cannot give the core its files in %s: %s.",
+                   cw_host.folder, failure->message);
+}
+
 bool cw_host_load_game(cw_error *error) {
     /* The core may keep this path, and names the files that it writes after it. */
     static struct retro_game_info game;
-    game.path = g_strconcat(cw_host.folder, "/game.", cw_host.extension, NULL);
+    game.path = g_strconcat(cw_host.folder, "/" CW_HOST_GAME, cw_host.extension, NULL);
     game.data = cw_host.image;
     game.size = cw_host.image_size;
-    g_autoptr(GError) failure = NULL;
-    if (cw_host.info.need_fullpath &&
-        !g_file_set_contents_full(game.path, game.data, game.size, G_FILE_SET_CONTENTS_NONE, 0600,
-                                  &failure))
-        return cw_fail(error, CW_CORE_UNAVAILABLE, "The core needs the image in a file: %s.",
-                       failure->message);
+    if (cw_host.info.need_fullpath && !cw_host_write_file(game.path, game.data, game.size, error))
+        return false;
 
     cw_host.core.set_environment(cw_host_environment);
     cw_host.core.init();
@@ -154,8 +154,11 @@ bool cw_host_load_game(cw_error *error) {
     return describe_console(error);
 }
 
-void cw_host_run_frame(const uint16_t buttons[CW_MAX_PLAYERS]) {
+void cw_host_hold(const uint16_t buttons[CW_MAX_PLAYERS]) {
     memcpy(held, buttons, sizeof held);
+}
+
+void cw_host_run_frame(void) {
     /* Gambatte paces its sound by sometimes emulating nothing, on counters that no state holds.
      * From any other core, a frame without a picture is a real frame that looks like the last. */
     do

@@ -10,16 +10,21 @@
 #define CW_RETRO_FUNCTIONS(X)                                                                      \
     X(api_version)                                                                                 \
     X(get_system_info)                                                                             \
-    X(set_environment) X(set_video_refresh) X(set_audio_sample) X(set_audio_sample_batch)          \
-        X(set_input_poll) X(set_input_state) X(init) X(load_game) X(get_system_av_info)            \
-            X(set_controller_port_device) X(run) X(serialize_size) X(serialize) X(unserialize)     \
-                X(get_memory_data) X(get_memory_size)
+    X(set_environment)                                                                             \
+    X(set_video_refresh)                                                                           \
+    X(set_audio_sample) X(set_audio_sample_batch) X(set_input_poll) X(set_input_state) X(init)     \
+        X(load_game) X(get_system_av_info) X(set_controller_port_device) X(run) X(serialize_size)  \
+            X(serialize) X(unserialize) X(get_memory_data) X(get_memory_size)
+
+/* How the image and the files named after it begin in the private folder, where we work. */
+#define CW_HOST_GAME "game."
 
 typedef struct cw_retro_host {
     cw_retro_shared *shared;
     const char *core_path;
     const char *extension;
     const char *folder;
+    const char *bios_folder; /* or NULL */
     const uint8_t *image;
     size_t image_size;
     struct {
@@ -35,7 +40,6 @@ typedef struct cw_retro_host {
     uint16_t described_buttons;
     unsigned described_players;
     bool wants_gpu;
-    bool wants_system_folder;
     bool has_quit;
 } cw_retro_host;
 
@@ -44,9 +48,11 @@ extern cw_retro_host cw_host;
 /* host.c */
 bool cw_host_load_core(cw_error *error);
 bool cw_host_load_game(cw_error *error);
+bool cw_host_write_file(const char *path, const void *data, size_t size, cw_error *error);
 bool cw_host_is_gambatte(void);
+void cw_host_hold(const uint16_t buttons[CW_MAX_PLAYERS]);
 /* Emulates one frame and counts it. */
-void cw_host_run_frame(const uint16_t buttons[CW_MAX_PLAYERS]);
+void cw_host_run_frame(void);
 /* The cw_button of a RETRO_DEVICE_ID_JOYPAD, or zero. */
 uint16_t cw_host_button(unsigned id);
 /* Lists a region after those listed so far. Its data is in the shared memory or the image. */
@@ -54,6 +60,12 @@ void cw_host_show_region(cw_region region);
 
 /* environment.c */
 bool cw_host_environment(unsigned command, void *data);
+
+/* bios.c */
+/* Puts the user's BIOS files in the private folder. */
+void cw_bios_provide(void);
+/* A sentence, with a space before it, on the files that the core may lack; to be freed. */
+char *cw_bios_advice(void);
 
 /* video.c */
 void cw_video_refresh(const void *pixels, unsigned width, unsigned height, size_t pitch);
@@ -69,7 +81,8 @@ bool cw_video_show_black(unsigned width, unsigned height);
 
 /* clock.c: what the core takes for the time of day. */
 int64_t cw_clock_now(void);
-/* Makes the core see `origin` at power-on, whatever the console's clock says. */
-void cw_clock_set_origin(int64_t origin);
+/* The time of day that gambatte sees at power-on. It uses only differences, and its states hold
+ * 32 bits of time, so this keeps every start date and a century of play within range. */
+enum { CW_GAMBATTE_EPOCH = 1 << 30 };
 
 #endif

@@ -6,7 +6,7 @@
 #include "drivers/libretro/worker/host.h"
 
 typedef struct cw_retro_machine {
-    /* Called with the game loaded and no frame run. */
+    /* Loads the game. */
     bool (*power_on)(const cw_retro_bytes *battery_save, cw_error *error);
     void (*run_frame)(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last);
     /* Brings the shared regions up to date, and says whether the shared state is too. */
@@ -15,15 +15,13 @@ typedef struct cw_retro_machine {
     /* On success the shared clock is `clock`. */
     bool (*load_state)(const cw_retro_bytes *state, cw_retro_clock clock, cw_error *error);
     void (*export_save)(cw_retro_bytes *out);
-    void (*clock_moved)(void); /* may be NULL */
 } cw_retro_machine;
 
 extern const cw_retro_machine cw_any_core_machine;
 extern const cw_retro_machine cw_gambatte_machine;
 
-/* Whether the core just loaded is the gambatte whose insides we know. If so, it is prepared for
- * loading a game. */
-bool cw_gambatte_adopt(void);
+/* Whether the core is the gambatte whose insides we know. */
+bool cw_gambatte_is_known(void);
 
 /* A machine's state begins with this header, then has the core's own state, then the extra bytes
  * that make it exact. The first is all that another machine or build needs to carry on. */
@@ -48,6 +46,10 @@ static inline void cw_machine_seal(cw_retro_bytes *state, cw_machine_header head
     *(cw_machine_header *)state->data = header;
     state->size = sizeof header + header.core_size + header.extra_size;
 }
+
+/* any_battery.c: the battery save of any core, which is its save RAM or a file that it keeps. */
+bool cw_battery_load_game(const cw_retro_bytes *save, cw_error *error);
+void cw_battery_export(cw_retro_bytes *out);
 
 /* memory_map.c: the regions of any core. */
 void cw_memory_map_show(void);

@@ -64,8 +64,8 @@ static bool show(void) {
 static bool open_console(cw_error *error) {
     if (!cw_host_load_core(error))
         return false;
-    machine = cw_gambatte_adopt() ? &cw_gambatte_machine : &cw_any_core_machine;
-    return cw_host_load_game(error) && machine->power_on(&cw_host.shared->request, error) && show();
+    machine = cw_gambatte_is_known() ? &cw_gambatte_machine : &cw_any_core_machine;
+    return machine->power_on(&cw_host.shared->request, error) && show();
 }
 
 static bool run(const cw_input *inputs, size_t count, cw_error *error) {
@@ -92,13 +92,6 @@ static bool load_state(const cw_retro_bytes *state, cw_error *error) {
     return machine->load_state(state, cw_host.shared->requested_clock, error) && show();
 }
 
-static bool advance_clock(void) {
-    cw_host.shared->clock = cw_host.shared->requested_clock;
-    if (machine->clock_moved)
-        machine->clock_moved();
-    return show();
-}
-
 static bool serve(cw_retro_operation operation, cw_retro_bytes *request, cw_error *error) {
     if (!machine)
         return operation == CW_RETRO_OPEN && open_console(error);
@@ -108,12 +101,13 @@ static bool serve(cw_retro_operation operation, cw_retro_bytes *request, cw_erro
     case CW_RETRO_SAVE_STATE: return machine->save_state(error);
     case CW_RETRO_LOAD_STATE: return load_state(request, error);
     case CW_RETRO_EXPORT_SAVE: machine->export_save(request); return true;
-    case CW_RETRO_ADVANCE_CLOCK: return advance_clock();
     default: return false;
     }
 }
 
 int main(int argc, char **argv) {
+    const char *bios = g_getenv("CARTWRIGHT_BIOS");
+    cw_host.bios_folder = bios && *bios ? g_canonicalize_filename(bios, NULL) : NULL;
     if (argc != 4 || !map_descriptors() || chdir(argv[3]) != 0) {
         fputs("cartwright-libretro is Cartwright's own worker. Run cartwright instead.\n", stderr);
         return 2;

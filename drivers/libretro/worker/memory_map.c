@@ -35,13 +35,26 @@ static cw_region region_of_type(const struct memory_type *type) {
                        .data = data};
 }
 
+/* How far a descriptor's memory runs on without a break. Some cores give the length of all banks,
+ * though other memory begins after the first. */
+static size_t unbroken_size(const struct retro_memory_descriptor *descriptor) {
+    size_t breaks = descriptor->select | descriptor->disconnect;
+    size_t size = breaks ? breaks & -breaks : descriptor->len;
+    for (unsigned i = 0; i < cw_host.memory_map->len; i++) {
+        const struct retro_memory_descriptor *other =
+            &g_array_index(cw_host.memory_map, struct retro_memory_descriptor, i);
+        if (other->start > descriptor->start && other->ptr != descriptor->ptr)
+            size = MIN(size, other->start - descriptor->start);
+    }
+    return size;
+}
+
 /* Memory that is scattered over the address space shows its first stretch, and the rest as banks.
  * The size is zero for what cannot be shown. */
 static cw_region region_of_descriptor(const struct retro_memory_descriptor *descriptor) {
-    size_t breaks = descriptor->select | descriptor->disconnect;
-    size_t stretch = breaks & -breaks;
+    size_t stretch = unbroken_size(descriptor);
     size_t length = descriptor->len ? descriptor->len : stretch;
-    size_t size = stretch ? MIN(stretch, length) : length;
+    size_t size = MIN(stretch, length);
     if (!size || length > CW_RETRO_MAX_BYTES || descriptor->start > UINT32_MAX - size ||
         descriptor->flags & RETRO_MEMDESC_CONST)
         return (cw_region){0};
@@ -50,7 +63,7 @@ static cw_region region_of_descriptor(const struct retro_memory_descriptor *desc
                         .address = descriptor->start,
                         .size = size,
                         .bank_count = length / size,
-                        .mapped_bank = length > size ? -1 : 0,
+                        .mapped_bank = length > size && !descriptor->disconnect ? -1 : 0,
                         .data = (const uint8_t *)descriptor->ptr + descriptor->offset};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         cw_region whole = region_of_type(&types[i]);
