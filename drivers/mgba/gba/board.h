@@ -56,6 +56,7 @@ typedef struct cw_gba {
     uint32_t bios_accesses_left; /* in this frame */
     jmp_buf bios_escape;
     struct cw_lane *lane;
+    bool vram_changed; /* since the renderer was last told */
     cw_gba_battery battery;
 } cw_gba;
 
@@ -116,6 +117,11 @@ bool cw_gba_layers_unsettled(const cw_gba *board);
 /* All that a visible line does to the renderer if it is not drawn. */
 void cw_gba_skip_line(cw_gba *board, int y);
 
+static inline void cw_gba_note_vram(cw_gba *board, uint32_t offset) {
+    (void)offset;
+    board->vram_changed = true;
+}
+
 /* events.c */
 /* What a waiting program looks at, of the things that quiet events change. */
 typedef enum cw_gba_watch { CW_WATCH_LINE = 1, CW_WATCH_HBLANK = 2 } cw_gba_watch;
@@ -130,6 +136,11 @@ bool cw_gba_pass_quiet_events(cw_gba *board);
 int32_t cw_gba_quiet_until(const cw_gba *board, unsigned watched);
 /* Passes all events up to and including `cycles`, which is less than cw_gba_quiet_until. */
 void cw_gba_coast(cw_gba *board, int32_t cycles);
+
+/* lane/run.c */
+void cw_gba_open_lane(cw_gba *board);
+/* Runs at least one instruction, and stops where the core has had or needs a turn. */
+void cw_gba_run_in_lane(cw_gba *board);
 
 /* dma.c */
 /* Follows a unit of a transfer: does the further ones that come before any other event. */

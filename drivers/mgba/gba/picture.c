@@ -30,6 +30,9 @@ static void draw_line(struct GBAVideoRenderer *renderer, int y) {
         cw_gba_skip_line(board, y);
         return;
     }
+    if (board->vram_changed)
+        board->stock.renderer.writeVRAM(renderer, 0);
+    board->vram_changed = false;
     if (unsettled || blank)
         board->renderer->scanlineDirty[y / 32] |= 1U << y % 32;
     board->stock.renderer.drawScanline(renderer, y);

@@ -242,6 +242,7 @@ static void take_live(cw_gba *board, live_state *live) {
     memset(live, 0, sizeof *live);
     g_strlcpy(live->core_version, board->base.core.version, sizeof live->core_version);
     take_variables(live, gba);
+    live->shifter_carry &= 1;
     for (int i = 0; i < EVENT_COUNT; i++) {
         live->events[i].when = event_at(gba, i)->when;
         live->events[i].queued = mTimingIsScheduled(&gba->timing, event_at(gba, i));

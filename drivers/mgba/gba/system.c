@@ -22,11 +22,15 @@ static bool open_gba(cw_mgba *machine, const cw_core_options *options, cw_error 
     cw_gba_install_guards(board);
     cw_gba_install_picture(board);
     cw_gba_install_events(board);
+    if (board->fast)
+        cw_gba_open_lane(board);
     return true;
 }
 
 static void close_gba(cw_mgba *machine) {
-    cw_gba_eject_cartridge((cw_gba *)machine);
+    cw_gba *board = (cw_gba *)machine;
+    cw_gba_eject_cartridge(board);
+    g_free(board->lane);
 }
 
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
@@ -34,7 +38,16 @@ static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) 
     board->drawing = !board->fast || frames_left == 0;
     cw_gba_renew_guards(board);
     machine->mcore->setKeys(machine->mcore, buttons);
-    machine->mcore->runFrame(machine->mcore);
+    struct ARMCore *cpu = board->cpu;
+    for (uint32_t frame = board->gba->video.frameCounter;
+         board->gba->video.frameCounter == frame;) {
+        if (!board->fast)
+            ARMRunLoop(cpu);
+        else if (cpu->cycles < cpu->nextEvent)
+            cw_gba_run_in_lane(board);
+        else
+            cpu->irqh.processEvents(cpu);
+    }
     if (frames_left == 0)
         cw_mgba_make_opaque(machine);
 }
