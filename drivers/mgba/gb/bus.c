@@ -10,7 +10,7 @@ static uintptr_t based(const uint8_t *memory, unsigned address) {
 
 /* An instruction that reaches the end of a window is the core's, so only jumps leave one. */
 static cw_gb_code code_window(const uint8_t *memory, unsigned address, unsigned size) {
-    return (cw_gb_code){based(memory, address), address + size - LONGEST_INSTRUCTION};
+    return (cw_gb_code){based(memory, address), (uintptr_t)memory + size - LONGEST_INSTRUCTION};
 }
 
 static void map_ram(cw_gb_lane *lane, unsigned address, const uint8_t *memory) {
@@ -18,37 +18,58 @@ static void map_ram(cw_gb_lane *lane, unsigned address, const uint8_t *memory) {
         memory ? based(memory, address) : 0;
 }
 
+static bool has_plain_ram(const struct GBMemory *memory) {
+    return memory->sram && memory->sramAccess && memory->directSramAccess && !memory->rtcAccess &&
+           !memory->mbcRead;
+}
+
+static void map_rom(cw_gb_lane *lane, unsigned address, const uint8_t *bank) {
+    cw_gb_code code = bank ? code_window(bank, address, GB_SIZE_CART_BANK0) : (cw_gb_code){0};
+    lane->rom_code[address / GB_SIZE_CART_BANK0] = code;
+    for (int i = 0; i < GB_SIZE_CART_BANK0 / PAGE; i++)
+        lane->readable[address / PAGE + i] = code.base;
+}
+
+/* Code in RAM reaches the cartridge through the core, which remembers the last byte on its bus.
+ * For code in ROM that is its own last byte, and nothing needs remembering. */
 static void map_cartridge(cw_gb_lane *lane) {
     const struct GBMemory *memory = &lane->gb->memory;
-    lane->rom_code[0] = code_window(memory->romBase, GB_BASE_CART_BANK0, GB_SIZE_CART_BANK0);
-    lane->rom_code[1] = code_window(memory->romBank, GB_BASE_CART_BANK1, GB_SIZE_CART_BANK0);
-    for (int i = 0; i < GB_SIZE_CART_BANK0 / PAGE; i++) {
-        lane->readable[GB_REGION_CART_BANK0 + i] = lane->rom_code[0].base;
-        lane->readable[GB_REGION_CART_BANK1 + i] = lane->rom_code[1].base;
-    }
-    bool plain = memory->sram && memory->sramAccess && memory->directSramAccess &&
-                 !memory->rtcAccess && !memory->mbcRead;
-    map_ram(lane, GB_BASE_EXTERNAL_RAM, plain ? memory->sramBank : NULL);
-    map_ram(lane, GB_BASE_EXTERNAL_RAM + PAGE, plain ? memory->sramBank + PAGE : NULL);
+    bool direct = !lane->code_in_ram, with_ram = direct && has_plain_ram(memory);
+    map_rom(lane, GB_BASE_CART_BANK0, direct ? memory->romBase : NULL);
+    map_rom(lane, GB_BASE_CART_BANK1, direct ? memory->romBank : NULL);
+    map_ram(lane, GB_BASE_EXTERNAL_RAM, with_ram ? memory->sramBank : NULL);
+    map_ram(lane, GB_BASE_EXTERNAL_RAM + PAGE, with_ram ? memory->sramBank + PAGE : NULL);
+    lane->remapped = true;
 }
 
 void cw_gb_map_memory(cw_gb_lane *lane) {
     const struct GBMemory *memory = &lane->gb->memory;
+    lane->code_in_ram = lane->cpu->pc >= GB_BASE_VRAM;
+    lane->hram_base = based(memory->hram, GB_BASE_HRAM);
     map_cartridge(lane);
     map_ram(lane, GB_BASE_WORKING_RAM_BANK0, memory->wram);
     map_ram(lane, GB_BASE_WORKING_RAM_BANK1, memory->wramBank);
     map_ram(lane, GB_REGION_WORKING_RAM_BANK1_MIRROR * PAGE, memory->wram);
 }
 
-cw_gb_code cw_gb_ram_code(cw_gb_lane *lane, unsigned pc) {
+static void move_code(cw_gb_lane *lane, bool into_ram) {
     struct GBMemory *memory = &lane->gb->memory;
-    /* The last byte fetched from the cartridge stays on its bus. */
-    if (pc >= GB_BASE_VRAM && lane->jumped_from < GB_BASE_VRAM) {
+    if (into_ram) {
         memory->cartBusPc = lane->jumped_from - 1;
         memory->cartBus =
             *cw_gb_byte_at(lane->readable[memory->cartBusPc / PAGE], memory->cartBusPc);
-        lane->jumped_from = pc;
     }
+    lane->code_in_ram = into_ram;
+    map_cartridge(lane);
+}
+
+cw_gb_code cw_gb_find_code(cw_gb_lane *lane, unsigned pc) {
+    const struct GBMemory *memory = &lane->gb->memory;
+    if (lane->code_in_ram != (pc >= GB_BASE_VRAM))
+        move_code(lane, pc >= GB_BASE_VRAM);
+    lane->remapped = false;
+    if (pc < GB_BASE_VRAM)
+        return lane->rom_code[pc / GB_SIZE_CART_BANK0];
     if (pc >= GB_BASE_HRAM)
         return code_window(memory->hram, GB_BASE_HRAM, GB_SIZE_HRAM);
     if (pc / PAGE == GB_REGION_WORKING_RAM_BANK0)
@@ -116,7 +137,7 @@ int cw_gb_read(cw_gb_lane *lane, unsigned address, int cycle, unsigned pc) {
     if (address >= GB_BASE_IO)
         return read_port(lane, address - GB_BASE_IO, start_of_cycle(lane, cycle));
     if (address >> 13 == GB_BASE_EXTERNAL_RAM >> 13) {
-        if (!memory->rtcAccess && !memory->mbcRead && !lane->readable[address / PAGE])
+        if (!memory->rtcAccess && !memory->mbcRead && !has_plain_ram(memory))
             return -1; /* the open bus */
     } else {
         cw_gb_video_catch_up(lane, start_of_cycle(lane, cycle));
@@ -157,9 +178,11 @@ static bool write_port(cw_gb_lane *lane, unsigned port, uint8_t value, cw_tick a
         cw_gb_video_catch_up(lane, at);
     cw_gb_set_core_time(gb, access_time(lane, at));
     GBIOWrite(gb, port, value);
-    if (port == GB_REG_SVBK)
+    if (port == GB_REG_SVBK) {
         map_ram(lane, GB_BASE_WORKING_RAM_BANK1, gb->memory.wramBank);
-    else if (port == GB_REG_IF || port == GB_REG_STAT || port == GB_REG_LYC || port == GB_REG_SCX)
+        lane->remapped = true;
+    }
+    if (port == GB_REG_IF || port == GB_REG_STAT || port == GB_REG_LYC || port == GB_REG_SCX)
         replan_video(lane, port, at);
     cw_gb_lane_aim(lane);
     return true;

@@ -6,15 +6,24 @@
 
 typedef struct run {
     registers r;
-    unsigned pc;
+    uintptr_t ip;  /* where the instruction lies in the host: `lane->code_base` plus its address */
+    uintptr_t end; /* of the window that holds it */
     int cycles_left;
-    cw_gb_code code;
     cw_gb_lane *lane;
-    uint8_t *hram;
 } run;
 
+INLINE unsigned pc_of(const run *s) {
+    return s->ip - s->lane->code_base;
+}
+
+INLINE void enter(run *s, cw_gb_code code, unsigned pc) {
+    s->lane->code_base = code.base;
+    s->ip = code.base + pc;
+    s->end = code.end;
+}
+
 INLINE uint8_t code_byte(const run *s, int offset) {
-    return *cw_gb_byte_at(s->code.base, s->pc + offset);
+    return *cw_gb_byte_at(s->ip, offset);
 }
 
 INLINE uint16_t code_word(const run *s) {
@@ -22,16 +31,16 @@ INLINE uint16_t code_word(const run *s) {
 }
 
 INLINE bool retire(run *s, int bytes, int cycles) {
-    s->pc += bytes;
+    s->ip += bytes;
     s->cycles_left -= cycles;
     return true;
 }
 
-/* Code in RAM gets an empty window here, and its own before the next fetch. */
+/* A jump into or out of RAM finds an empty window here, and the right one before the next fetch. */
 INLINE bool jump(run *s, int bytes, int cycles, uint16_t target) {
-    s->lane->jumped_from = s->pc + bytes;
-    s->code = s->lane->rom_code[target / GB_SIZE_CART_BANK0];
-    s->pc = target;
+    cw_gb_code code = s->lane->rom_code[target / GB_SIZE_CART_BANK0];
+    s->lane->jumped_from = pc_of(s) + bytes;
+    enter(s, code, target);
     s->cycles_left -= cycles;
     return true;
 }
@@ -40,19 +49,20 @@ INLINE bool is_hram(unsigned address) {
     return address - GB_BASE_HRAM < GB_SIZE_HRAM;
 }
 
-/* Code in RAM reads the cartridge through the core, which remembers the byte on its bus. */
+INLINE uint8_t *hram_at(const run *s, unsigned address) {
+    return cw_gb_byte_at(s->lane->hram_base, address);
+}
+
 INLINE uintptr_t readable_page(const run *s, uint16_t address) {
-    if (G_UNLIKELY(s->pc >= GB_BASE_VRAM) && address < GB_BASE_WORKING_RAM_BANK0)
-        return 0;
     return s->lane->readable[address >> CW_GB_PAGE_BITS];
 }
 
 /* A read in the cycle after the instruction's `bytes` bytes: the value, or -1. */
 INLINE int load_unmapped(run *s, uint16_t address, int bytes) {
     if (is_hram(address))
-        return s->hram[address - GB_BASE_HRAM];
+        return *hram_at(s, address);
     s->lane->cycles_left = s->cycles_left;
-    int value = cw_gb_read(s->lane, address, bytes, s->pc + bytes);
+    int value = cw_gb_read(s->lane, address, bytes, pc_of(s) + bytes);
     s->cycles_left = s->lane->cycles_left;
     return value;
 }
@@ -64,15 +74,14 @@ INLINE int load(run *s, uint16_t address, int bytes) {
 
 INLINE bool store_unmapped(run *s, uint16_t address, uint8_t value, int cycle) {
     if (is_hram(address)) {
-        s->hram[address - GB_BASE_HRAM] = value;
+        *hram_at(s, address) = value;
         return true;
     }
     s->lane->cycles_left = s->cycles_left;
     bool stored = cw_gb_write(s->lane, address, value, cycle);
     s->cycles_left = s->lane->cycles_left;
-    /* The bank under the running code may have changed. */
-    s->code.base =
-        s->pc < GB_BASE_HRAM ? s->lane->readable[s->pc >> CW_GB_PAGE_BITS] : s->code.base;
+    if (G_UNLIKELY(s->lane->remapped)) /* the bank under the running code may have changed */
+        s->end = 0;
     return stored;
 }
 
@@ -88,7 +97,7 @@ INLINE bool store(run *s, uint16_t address, uint8_t value, int cycle) {
 INLINE uint8_t *word_at(const run *s, uintptr_t page, uint16_t address) {
     if (G_LIKELY(page && (address + 1) % (1 << CW_GB_PAGE_BITS) != 0))
         return cw_gb_byte_at(page, address);
-    return is_hram(address) && is_hram(address + 1) ? &s->hram[address - GB_BASE_HRAM] : NULL;
+    return is_hram(address) && is_hram(address + 1) ? hram_at(s, address) : NULL;
 }
 
 INLINE bool store_word(run *s, uint16_t address, uint16_t value) {
@@ -101,7 +110,7 @@ INLINE bool store_word(run *s, uint16_t address, uint16_t value) {
 INLINE bool push_word(run *s, uint16_t value) {
     if (!store_word(s, s->r.sp - 2, value))
         return false;
-    s->r.sp -= 2;
+    s->r.sp = (uint16_t)(s->r.sp - 2);
     return true;
 }
 
@@ -110,7 +119,7 @@ INLINE bool pop_word(run *s, uint16_t *value) {
     if (!word)
         return false;
     memcpy(value, word, sizeof *value);
-    s->r.sp += 2;
+    s->r.sp = (uint16_t)(s->r.sp + 2);
     return true;
 }
 
@@ -143,7 +152,7 @@ INLINE bool move(run *s, int op) {
            retire(s, 1, Y(op) == AT_HL || Z(op) == AT_HL ? 2 : 1);
 }
 
-INLINE bool move_immediate(run *s, int op) {
+INLINE bool set_byte(run *s, int op) {
     return set_operand(s, Y(op), code_byte(s, 1), 2) && retire(s, 2, Y(op) == AT_HL ? 3 : 2);
 }
 
@@ -161,26 +170,27 @@ INLINE bool transfer_a(run *s, bool loads, uint16_t address, int bytes, bool is_
 }
 
 /* Between A and (BC), (DE), (HL+) or (HL-). */
-INLINE bool move_indirect(run *s, int op) {
+INLINE bool indirect(run *s, int op) {
     if (!transfer_a(s, op & 8, get_pair(&s->r, MIN(PAIR(op), PAIR_HL)), 1, false))
         return false;
-    s->r.hl += PAIR(op) == PAIR_HL ? 1 : PAIR(op) > PAIR_HL ? -1 : 0;
+    if (PAIR(op) >= PAIR_HL)
+        set_pair(&s->r, PAIR_HL, s->r.hl + (PAIR(op) == PAIR_HL ? 1 : -1));
     return true;
 }
 
-INLINE bool move_high(run *s, int op) {
+INLINE bool high(run *s, int op) {
     return transfer_a(s, op & 0x10, GB_BASE_IO | code_byte(s, 1), 2, true);
 }
 
-INLINE bool move_high_at_c(run *s, int op) {
+INLINE bool high_c(run *s, int op) {
     return transfer_a(s, op & 0x10, GB_BASE_IO | get_register(&s->r, REG_C), 1, true);
 }
 
-INLINE bool move_absolute(run *s, int op) {
+INLINE bool absolute(run *s, int op) {
     return transfer_a(s, op & 0x10, code_word(s), 3, false);
 }
 
-INLINE bool arithmetic(run *s, int op) {
+INLINE bool alu(run *s, int op) {
     int operand = get_operand(s, Z(op), 1);
     if (operand < 0)
         return false;
@@ -188,7 +198,7 @@ INLINE bool arithmetic(run *s, int op) {
     return retire(s, 1, Z(op) == AT_HL ? 2 : 1);
 }
 
-INLINE bool arithmetic_immediate(run *s, int op) {
+INLINE bool alu_byte(run *s, int op) {
     calculate(&s->r, Y(op), code_byte(s, 1));
     return retire(s, 2, 2);
 }
@@ -208,7 +218,7 @@ INLINE bool adjust_a(run *s, int op) {
     } else if (op == 0x27) {
         adjust_decimal(r);
     } else if (op == 0x2F) {
-        r->a = ~r->a;
+        r->a ^= 0xFF;
         r->n_and_h = FLAG_N | FLAG_H;
     } else {
         r->carry = op == 0x37 || !r->carry;
@@ -217,22 +227,22 @@ INLINE bool adjust_a(run *s, int op) {
     return retire(s, 1, 1);
 }
 
-INLINE bool move_pair_immediate(run *s, int op) {
+INLINE bool set_wide(run *s, int op) {
     set_pair(&s->r, PAIR(op), code_word(s));
     return retire(s, 3, 3);
 }
 
-INLINE bool count_pair(run *s, int op) {
+INLINE bool count_wide(run *s, int op) {
     set_pair(&s->r, PAIR(op), get_pair(&s->r, PAIR(op)) + (op & 8 ? -1 : 1));
     return retire(s, 1, 2);
 }
 
-INLINE bool add_pair(run *s, int op) {
+INLINE bool add_wide(run *s, int op) {
     add_to_hl(&s->r, get_pair(&s->r, PAIR(op)));
     return retire(s, 1, 2);
 }
 
-INLINE bool add_to_sp(run *s, int op) {
+INLINE bool add_sp(run *s, int op) {
     set_pair(&s->r, op == 0xE8 ? PAIR_SP : PAIR_HL, offset_sp(&s->r, code_byte(s, 1)));
     return retire(s, 2, op == 0xE8 ? 4 : 3);
 }
@@ -256,10 +266,15 @@ INLINE bool pop(run *s, int op) {
     return retire(s, 1, 3);
 }
 
-INLINE bool jump_relative(run *s, int op) {
+INLINE bool branch(run *s, int op) {
     if (op != 0x18 && !holds(&s->r, Y(op)))
         return retire(s, 2, 2);
-    return jump(s, 2, 3, s->pc + 2 + (int8_t)code_byte(s, 1));
+    int distance = 2 + (int8_t)code_byte(s, 1);
+    unsigned pc = pc_of(s);
+    /* Within a page, the window stays the same. */
+    if (G_LIKELY((pc ^ (pc + distance)) < 1 << CW_GB_PAGE_BITS && pc < GB_BASE_IO))
+        return retire(s, distance, 3);
+    return jump(s, 2, 3, pc + distance);
 }
 
 /* Of the remaining jumps, those with an odd opcode have no condition. */
@@ -267,7 +282,7 @@ INLINE bool is_taken(const run *s, int op) {
     return op & 1 || holds(&s->r, Y(op));
 }
 
-INLINE bool jump_absolute(run *s, int op) {
+INLINE bool jump_to(run *s, int op) {
     return is_taken(s, op) ? jump(s, 3, 4, code_word(s)) : retire(s, 3, 3);
 }
 
@@ -275,14 +290,14 @@ INLINE bool call(run *s, int op) {
     if (!is_taken(s, op))
         return retire(s, 3, 3);
     uint16_t target = code_word(s);
-    return push_word(s, s->pc + 3) && jump(s, 3, 6, target);
+    return push_word(s, pc_of(s) + 3) && jump(s, 3, 6, target);
 }
 
 INLINE bool restart(run *s, int op) {
-    return push_word(s, s->pc + 1) && jump(s, 1, 4, 8 * Y(op));
+    return push_word(s, pc_of(s) + 1) && jump(s, 1, 4, 8 * Y(op));
 }
 
-INLINE bool return_from_call(run *s, int op) {
+INLINE bool ret(run *s, int op) {
     uint16_t target;
     if (!is_taken(s, op))
         return retire(s, 1, 2);
@@ -291,9 +306,9 @@ INLINE bool return_from_call(run *s, int op) {
            jump(s, 1, op & 1 ? 4 : 5, target);
 }
 
-INLINE bool return_from_interrupt(run *s) {
+INLINE bool reti(run *s, int op) {
     cw_gb_lane *lane = s->lane;
-    if (!return_from_call(s, 0xC9))
+    if (!ret(s, op))
         return false;
     lane->gb->memory.ime = true;
     if (cw_gb_interrupt_is_requested(lane->gb)) {
@@ -310,7 +325,8 @@ INLINE bool is_calm(const run *s) {
     return s->cycles_left > 1 && !cw_gb_interrupt_is_requested(s->lane->gb);
 }
 
-INLINE bool set_interrupts(run *s, bool enabled) {
+INLINE bool set_ime(run *s, int op) {
+    bool enabled = op == 0xFB;
     if (enabled ? !is_calm(s) : s->lane->cpu->irqPending)
         return false;
     s->lane->gb->memory.ime = enabled;
@@ -318,7 +334,7 @@ INLINE bool set_interrupts(run *s, bool enabled) {
 }
 
 /* Retires the instruction, and still returns false: the lane sees that the CPU is halted. */
-INLINE bool halt(run *s) {
+INLINE bool halt(run *s, int op G_GNUC_UNUSED) {
     cw_gb_lane *lane = s->lane;
     if (is_calm(s) && lane->may_halt && cw_gb_halt_is_punctual(lane->gb))
         lane->cpu->halted = retire(s, 1, 1);
@@ -344,8 +360,8 @@ INLINE bool bits(run *s, int reg, int op) {
     return set_operand(s, reg, value, 3) && retire(s, 2, reg == AT_HL ? 4 : 2);
 }
 
-INLINE bool prefixed(run *s) {
-    int op = code_byte(s, 1);
+INLINE bool prefixed(run *s, int op) {
+    op = code_byte(s, 1);
     switch (Z(op)) {
     case REG_B: return bits(s, REG_B, op);
     case REG_C: return bits(s, REG_C, op);
@@ -358,102 +374,119 @@ INLINE bool prefixed(run *s) {
     }
 }
 
-/* Cases for one, two, four or eight opcodes that lie `step` apart. */
-#define ONE(op, handler)                                                                           \
-    case (op):                                                                                     \
-        return handler(s, (op))
-#define TWO(op, step, handler)                                                                     \
-    ONE(op, handler);                                                                              \
-    ONE((op) + (step), handler)
-#define FOUR(op, step, handler)                                                                    \
-    TWO(op, step, handler);                                                                        \
-    TWO((op) + 2 * (step), step, handler)
-#define EIGHT(op, step, handler)                                                                   \
-    FOUR(op, step, handler);                                                                       \
-    FOUR((op) + 4 * (step), step, handler)
-#define SIXTEEN(op, handler)                                                                       \
-    EIGHT(op, 1, handler);                                                                         \
-    EIGHT((op) + 8, 1, handler)
-
-INLINE bool execute(run *s) {
-    switch (code_byte(s, 0)) {
-        FOUR(0x01, 0x10, move_pair_immediate);
-        EIGHT(0x02, 8, move_indirect);
-        EIGHT(0x03, 8, count_pair);
-        EIGHT(0x04, 8, count_byte);
-        EIGHT(0x05, 8, count_byte);
-        EIGHT(0x06, 8, move_immediate);
-        EIGHT(0x07, 8, adjust_a);
-        FOUR(0x09, 0x10, add_pair);
-        ONE(0x18, jump_relative);
-        FOUR(0x20, 8, jump_relative);
-        SIXTEEN(0x40, move);
-        SIXTEEN(0x50, move);
-        SIXTEEN(0x60, move);
-        FOUR(0x70, 1, move);
-        TWO(0x74, 1, move);
-        ONE(0x77, move);
-        EIGHT(0x78, 1, move);
-        SIXTEEN(0x80, arithmetic);
-        SIXTEEN(0x90, arithmetic);
-        SIXTEEN(0xA0, arithmetic);
-        SIXTEEN(0xB0, arithmetic);
-        FOUR(0xC0, 8, return_from_call);
-        ONE(0xC9, return_from_call);
-        FOUR(0xC1, 0x10, pop);
-        FOUR(0xC2, 8, jump_absolute);
-        ONE(0xC3, jump_absolute);
-        FOUR(0xC4, 8, call);
-        ONE(0xCD, call);
-        FOUR(0xC5, 0x10, push);
-        EIGHT(0xC6, 8, arithmetic_immediate);
-        EIGHT(0xC7, 8, restart);
-        TWO(0xE0, 0x10, move_high);
-        TWO(0xE2, 0x10, move_high_at_c);
-        TWO(0xE8, 0x10, add_to_sp);
-        TWO(0xEA, 0x10, move_absolute);
-    case 0x00: return retire(s, 1, 1);
-    case 0x08: return store_word(s, code_word(s), s->r.sp) && retire(s, 3, 5);
-    case 0x76: return halt(s);
-    case 0xCB: return prefixed(s);
-    case 0xD9: return return_from_interrupt(s);
-    case 0xE9: return jump(s, 1, 1, s->r.hl);
-    case 0xF3: return set_interrupts(s, false);
-    case 0xF9: s->r.sp = s->r.hl; return retire(s, 1, 2);
-    case 0xFB: return set_interrupts(s, true);
-    default: return false; /* STOP, and the opcodes that lock the CPU */
-    }
+INLINE bool nop(run *s, int op G_GNUC_UNUSED) {
+    return retire(s, 1, 1);
 }
 
-INLINE bool can_fetch(run *s) {
-    if (G_LIKELY(s->pc < s->code.end))
-        return true;
-    s->code = cw_gb_ram_code(s->lane, s->pc);
-    return s->pc < s->code.end;
+INLINE bool store_sp(run *s, int op G_GNUC_UNUSED) {
+    return store_word(s, code_word(s), s->r.sp) && retire(s, 3, 5);
+}
+
+INLINE bool set_sp(run *s, int op G_GNUC_UNUSED) {
+    s->r.sp = s->r.hl;
+    return retire(s, 1, 2);
+}
+
+INLINE bool jump_hl(run *s, int op G_GNUC_UNUSED) {
+    return jump(s, 1, 1, s->r.hl);
+}
+
+/* STOP, and the opcodes that lock the CPU. */
+INLINE bool refuse(run *s G_GNUC_UNUSED, int op G_GNUC_UNUSED) {
+    return false;
+}
+
+/* The handlers of all opcodes, eight to a row. A row's number is their first two octal digits. */
+#define OPCODES(ROW)                                                                               \
+    ROW(00, nop, set_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)       \
+    ROW(01, store_sp, add_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)  \
+    ROW(02, refuse, set_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(03, branch, add_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(04, branch, set_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(05, branch, add_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(06, branch, set_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(07, branch, add_wide, indirect, count_wide, count_byte, count_byte, set_byte, adjust_a)    \
+    ROW(10, move, move, move, move, move, move, move, move)                                        \
+    ROW(11, move, move, move, move, move, move, move, move)                                        \
+    ROW(12, move, move, move, move, move, move, move, move)                                        \
+    ROW(13, move, move, move, move, move, move, move, move)                                        \
+    ROW(14, move, move, move, move, move, move, move, move)                                        \
+    ROW(15, move, move, move, move, move, move, move, move)                                        \
+    ROW(16, move, move, move, move, move, move, halt, move)                                        \
+    ROW(17, move, move, move, move, move, move, move, move)                                        \
+    ROW(20, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(21, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(22, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(23, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(24, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(25, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(26, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(27, alu, alu, alu, alu, alu, alu, alu, alu)                                                \
+    ROW(30, ret, pop, jump_to, jump_to, call, push, alu_byte, restart)                             \
+    ROW(31, ret, ret, jump_to, prefixed, call, call, alu_byte, restart)                            \
+    ROW(32, ret, pop, jump_to, refuse, call, push, alu_byte, restart)                              \
+    ROW(33, ret, reti, jump_to, refuse, call, refuse, alu_byte, restart)                           \
+    ROW(34, high, pop, high_c, refuse, refuse, push, alu_byte, restart)                            \
+    ROW(35, add_sp, jump_hl, absolute, refuse, refuse, refuse, alu_byte, restart)                  \
+    ROW(36, high, pop, high_c, set_ime, refuse, push, alu_byte, restart)                           \
+    ROW(37, add_sp, set_sp, absolute, set_ime, refuse, refuse, alu_byte, restart)
+
+#define ADDRESSES(row, ...)                                                                        \
+    &&op##row##0, &&op##row##1, &&op##row##2, &&op##row##3, &&op##row##4, &&op##row##5,            \
+        &&op##row##6, &&op##row##7,
+
+/* Each instruction jumps straight to the next, which the host predicts better than one switch. */
+#define NEXT                                                                                       \
+    if (G_UNLIKELY(s.cycles_left <= 0 || s.ip >= s.end))                                           \
+        goto pause;                                                                                \
+    goto *HANDLERS[code_byte(&s, 0)];
+
+#define HANDLE(octal, handler)                                                                     \
+    op##octal : if (G_UNLIKELY(!handler(&s, 0##octal))) goto refused;                              \
+    NEXT
+
+#define BODIES(row, h0, h1, h2, h3, h4, h5, h6, h7)                                                \
+    HANDLE(row##0, h0)                                                                             \
+    HANDLE(row##1, h1) HANDLE(row##2, h2) HANDLE(row##3, h3) HANDLE(row##4, h4) HANDLE(row##5, h5) \
+        HANDLE(row##6, h6) HANDLE(row##7, h7)
+
+INLINE run begin(cw_gb_lane *lane) {
+    const struct SM83Core *cpu = lane->cpu;
+    run s = {.r = {.a = cpu->a, .bc = cpu->bc, .de = cpu->de, .hl = cpu->hl, .sp = cpu->sp},
+             .cycles_left = lane->cycles_left,
+             .lane = lane};
+    set_flags(&s.r, cpu->f.packed);
+    enter(&s, cw_gb_find_code(lane, cpu->pc), cpu->pc);
+    return s;
+}
+
+INLINE void finish(const run *s) {
+    struct SM83Core *cpu = s->lane->cpu;
+    cpu->a = s->r.a;
+    cpu->f.packed = get_flags(&s->r);
+    cpu->bc = s->r.bc;
+    cpu->de = s->r.de;
+    cpu->hl = s->r.hl;
+    cpu->sp = s->r.sp;
+    cpu->pc = pc_of(s);
+    s->lane->cycles_left = s->cycles_left;
 }
 
 bool cw_gb_interpret(cw_gb_lane *lane) {
-    struct SM83Core *cpu = lane->cpu;
-    run s = {
-        .r = {.a = cpu->a, .bc = cpu->bc, .de = cpu->de, .hl = cpu->hl, .sp = cpu->sp},
-        .pc = cpu->pc,
-        .cycles_left = lane->cycles_left,
-        .code = lane->rom_code[cpu->pc / GB_SIZE_CART_BANK0],
-        .lane = lane,
-        .hram = lane->gb->memory.hram,
-    };
-    set_flags(&s.r, cpu->f.packed);
-    bool running = true;
-    while (running && can_fetch(&s) && s.cycles_left > 0)
-        running = execute(&s);
-
-    cpu->a = s.r.a;
-    cpu->f.packed = get_flags(&s.r);
-    cpu->bc = s.r.bc;
-    cpu->de = s.r.de;
-    cpu->hl = s.r.hl;
-    cpu->sp = s.r.sp;
-    cpu->pc = s.pc;
-    lane->cycles_left = s.cycles_left;
-    return running && s.cycles_left <= 0;
+    static const void *const HANDLERS[256] = {OPCODES(ADDRESSES)};
+    run s = begin(lane);
+    NEXT;
+    OPCODES(BODIES)
+pause:
+    if (s.ip >= s.end)
+        enter(&s, cw_gb_find_code(lane, pc_of(&s)), pc_of(&s));
+    if (s.cycles_left <= 0) {
+        finish(&s);
+        return true;
+    }
+    if (s.ip < s.end)
+        goto *HANDLERS[code_byte(&s, 0)];
+refused:
+    finish(&s);
+    return false;
 }

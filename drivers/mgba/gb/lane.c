@@ -154,7 +154,6 @@ static bool run_lane(cw_gb_lane *lane) {
     if (!cw_tick_before(start, last_start(lane)))
         return false;
     lane->may_halt = events_are_on_edges(lane->gb);
-    lane->jumped_from = GB_BASE_VRAM;
     cw_gb_map_memory(lane);
     for (cw_tick now = start; cw_tick_before(now, last_start(lane)); now = cw_gb_now(lane)) {
         pass_signal(lane, now);

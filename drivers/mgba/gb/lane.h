@@ -31,10 +31,11 @@ static inline cw_tick cw_tick_earlier(cw_tick a, cw_tick b) {
     return cw_tick_before(a, b) ? a : b;
 }
 
-/* Memory that instructions can be fetched from: the byte at `pc` is `base + pc`, below `end`. */
+/* Memory that instructions can be fetched from: the byte at `pc` is at `base + pc`, while that is
+ * below `end`. */
 typedef struct cw_gb_code {
     uintptr_t base;
-    unsigned end;
+    uintptr_t end;
 } cw_gb_code;
 
 /* Adding a whole address to a base saves masking it, but a base is no pointer into anything. */
@@ -60,6 +61,10 @@ typedef struct cw_gb_lane {
     /* Plain memory by 4 KiB page, each less its page's address; zero where it is not plain. */
     uintptr_t readable[CW_GB_PAGE_COUNT];
     uintptr_t writable[CW_GB_PAGE_COUNT];
+    uintptr_t hram_base;
+    uintptr_t code_base; /* of the running code */
+    bool code_in_ram;
+    bool remapped;          /* since cw_gb_find_code */
     cw_gb_code rom_code[4]; /* by quarter of the address space; the upper two are empty */
     unsigned jumped_from;   /* the address after the last jump */
 
@@ -119,8 +124,8 @@ bool cw_gb_interpret(cw_gb_lane *lane);
 /* bus.c: all that is not plain memory. `cycle` counts from the start of the instruction. */
 
 void cw_gb_map_memory(cw_gb_lane *lane);
-/* Where code in RAM lies, or an empty window. */
-cw_gb_code cw_gb_ram_code(cw_gb_lane *lane, unsigned pc);
+/* The window that holds `pc`, or an empty one. It adapts the map to code in ROM or in RAM. */
+cw_gb_code cw_gb_find_code(cw_gb_lane *lane, unsigned pc);
 /* The byte, or -1 if the instruction is the core's to run. `pc` is the next instruction's. */
 int cw_gb_read(cw_gb_lane *lane, unsigned address, int cycle, unsigned pc);
 /* False, with nothing done, if the instruction is the core's to run. */

@@ -15,12 +15,13 @@ enum { PAIR_BC, PAIR_DE, PAIR_HL, PAIR_SP, PAIR_AF = PAIR_SP };
 enum { ADD, ADC, SUB, SBC, AND, XOR, OR, CP };
 enum { RLC, RRC, RL, RR, SLA, SRA, SWAP, SRL };
 
+/* Each is a whole word of the host, whose upper bits stay zero. */
 typedef struct registers {
-    uint8_t a;
-    uint8_t nonzero; /* Z is set when this is zero */
-    uint8_t carry;   /* 0 or 1 */
-    uint8_t n_and_h; /* as in F */
-    uint16_t bc, de, hl, sp;
+    unsigned a;
+    unsigned nonzero; /* Z is set when this is zero */
+    unsigned carry;   /* 0 or 1 */
+    unsigned n_and_h; /* as in F */
+    unsigned bc, de, hl, sp;
 } registers;
 
 INLINE uint8_t get_flags(const registers *r) {
@@ -33,7 +34,7 @@ INLINE void set_flags(registers *r, uint8_t flags) {
     r->carry = (flags & FLAG_C) != 0;
 }
 
-INLINE uint16_t get_pair(const registers *r, int pair) {
+INLINE unsigned get_pair(const registers *r, int pair) {
     return pair == PAIR_BC ? r->bc : pair == PAIR_DE ? r->de : pair == PAIR_HL ? r->hl : r->sp;
 }
 
@@ -51,7 +52,7 @@ INLINE uint8_t get_register(const registers *r, int reg) {
 }
 
 INLINE void set_register(registers *r, int reg, uint8_t value) {
-    uint16_t pair = get_pair(r, reg / 2);
+    unsigned pair = get_pair(r, reg / 2);
     if (reg == REG_A)
         r->a = value;
     else
@@ -81,9 +82,9 @@ INLINE void calculate(registers *r, int operation, uint8_t operand) {
         r->n_and_h = (subtracts ? FLAG_N : 0) | half_carry(r->a, operand, result);
     }
     r->carry = result > 0xFF;
-    r->nonzero = result;
+    r->nonzero = (uint8_t)result;
     if (operation != CP)
-        r->a = result;
+        r->a = r->nonzero;
 }
 
 INLINE uint8_t count(registers *r, bool down, uint8_t value) {
@@ -113,7 +114,7 @@ INLINE void add_to_hl(registers *r, uint16_t operand) {
     unsigned sum = r->hl + operand;
     r->n_and_h = half_carry(r->hl >> 8, operand >> 8, sum >> 8);
     r->carry = sum > 0xFFFF;
-    r->hl = sum;
+    r->hl = (uint16_t)sum;
 }
 
 INLINE uint16_t offset_sp(registers *r, uint8_t offset) {
@@ -129,7 +130,7 @@ INLINE void adjust_decimal(registers *r) {
     bool low = r->n_and_h & FLAG_H || (!subtracted && (r->a & 0xF) > 9);
     r->carry |= !subtracted && r->a > 0x99;
     uint8_t correction = low * 0x06 + r->carry * 0x60;
-    r->nonzero = r->a = subtracted ? r->a - correction : r->a + correction;
+    r->nonzero = r->a = (uint8_t)(subtracted ? r->a - correction : r->a + correction);
     r->n_and_h &= FLAG_N;
 }
 
