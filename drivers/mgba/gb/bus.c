@@ -111,17 +111,30 @@ static void catch_up_sound(cw_gb_lane *lane, cw_tick at, bool runs_channels) {
     }
 }
 
+static void holds_until(cw_gb_lane *lane, cw_tick time) {
+    lane->wait.steady_until = cw_tick_earlier(lane->wait.steady_until, time);
+}
+
+static int read_lcd_position(cw_gb_lane *lane, unsigned port, cw_tick at) {
+    const struct GB *gb = lane->gb;
+    cw_gb_video_catch_up(lane, at);
+    if (cw_gb_lcd_is_on(gb))
+        holds_until(lane, port == GB_REG_LY ? cw_gb_video_next_line(gb) : gb->video.modeEvent.when);
+    return gb->memory.io[port] | (port == GB_REG_STAT ? 0x80 : 0);
+}
+
 static int read_port(cw_gb_lane *lane, unsigned port, cw_tick at) {
     struct GB *gb = lane->gb;
-    switch (port) {
-    case GB_REG_LY: cw_gb_video_catch_up(lane, at); return gb->memory.io[port];
-    case GB_REG_STAT: cw_gb_video_catch_up(lane, at); return gb->memory.io[port] | 0x80;
-    case GB_REG_IF: cw_gb_video_catch_up(lane, at); break;
-    case GB_REG_DIV:
-    case GB_REG_TIMA: cw_gb_timer_catch_up(gb, at); break;
-    default:
-        if (is_sound_port(port))
-            catch_up_sound(lane, at, false);
+    if (port == GB_REG_LY || port == GB_REG_STAT)
+        return read_lcd_position(lane, port, at);
+    if (port == GB_REG_IF) {
+        cw_gb_video_catch_up(lane, at);
+    } else if (port == GB_REG_DIV || port == GB_REG_TIMA) {
+        cw_gb_timer_catch_up(gb, at);
+        holds_until(lane, gb->timer.event.when);
+    } else if (is_sound_port(port)) {
+        catch_up_sound(lane, at, false);
+        holds_until(lane, at);
     }
     int value = GBIORead(gb, port);
     if (lane->cpu->irqPending) /* reading the keys can raise their interrupt */
@@ -142,6 +155,8 @@ int cw_gb_read(cw_gb_lane *lane, unsigned address, int cycle, unsigned pc) {
     } else {
         cw_gb_video_catch_up(lane, start_of_cycle(lane, cycle));
     }
+    if (address >= GB_BASE_VRAM)
+        holds_until(lane, cw_gb_now(lane));
     lane->cpu->pc = pc;
     return GBLoad8(lane->cpu, address);
 }
@@ -198,7 +213,7 @@ bool cw_gb_write(cw_gb_lane *lane, unsigned address, uint8_t value, int cycle) {
     } else if (address < GB_BASE_EXTERNAL_RAM) {
         cw_gb_video_catch_up(lane, start_of_cycle(lane, cycle));
         if (gb->video.mode != 3)
-            gb->video.vramBank[address - GB_BASE_VRAM] = value;
+            cw_gb_painter_write_vram(lane->painter, address - GB_BASE_VRAM, &value, 1);
     } else {
         cw_gb_video_catch_up(lane, start_of_cycle(lane, cycle));
         GBStore8(lane->cpu, address, (int8_t)value);

@@ -33,7 +33,8 @@ bool cw_gb_dma_is_awaited(struct GB *gb) {
            gb->memory.dmaSource % 0x100 == gb->memory.dmaDest;
 }
 
-cw_tick cw_gb_dma_skip_wait(struct GB *gb, cw_tick now, cw_tick limit) {
+cw_tick cw_gb_dma_skip_wait(cw_gb_lane *lane, cw_tick now, cw_tick limit) {
+    struct GB *gb = lane->gb;
     struct GBMemory *memory = &gb->memory;
     int cycle = 4 * gb->cpu->tMultiplier;
     uint8_t *counter = wait_counter(gb);
@@ -50,6 +51,7 @@ cw_tick cw_gb_dma_skip_wait(struct GB *gb, cw_tick now, cw_tick limit) {
     cw_tick skipped = turns * TURN_CYCLES * cycle;
     int bytes = (int32_t)(now + skipped - memory->dmaEvent.when) / cycle + 1;
     memcpy(&gb->video.oam.raw[memory->dmaDest], work_ram_at(memory, memory->dmaSource), bytes);
+    cw_gb_painter_sprites_changed(lane->painter);
     memory->dmaSource += bytes;
     memory->dmaDest += bytes;
     memory->dmaRemaining -= bytes;
@@ -81,15 +83,17 @@ static int hdma_bulk_size(const struct GB *gb) {
 
 /* The CPU stands still during an HDMA, so bytes copied early are seen by nobody. */
 static void copy_hdma(struct mTiming *timing, void *context, uint32_t late) {
-    struct GB *gb = context;
+    cw_gb_lane *lane = context;
+    struct GB *gb = lane->gb;
     struct GBMemory *memory = &gb->memory;
     int bytes = late ? 0 : hdma_bulk_size(gb);
     if (bytes <= 0) {
-        cw_gb_lane_of_renderer(gb->video.renderer)->copy_hdma_byte(timing, context, late);
+        lane->copy_hdma_byte(timing, gb, late);
         return;
     }
     if (gb->video.mode != 3)
-        memcpy(&gb->video.vramBank[memory->hdmaDest - GB_BASE_VRAM], hdma_source(memory), bytes);
+        cw_gb_painter_write_vram(lane->painter, memory->hdmaDest - GB_BASE_VRAM,
+                                 hdma_source(memory), bytes);
     memory->hdmaSource += bytes;
     memory->hdmaDest += bytes;
     memory->hdmaRemaining -= bytes;
@@ -99,4 +103,5 @@ static void copy_hdma(struct mTiming *timing, void *context, uint32_t late) {
 void cw_gb_dma_install(cw_gb_lane *lane) {
     lane->copy_hdma_byte = lane->gb->memory.hdmaEvent.callback;
     lane->gb->memory.hdmaEvent.callback = copy_hdma;
+    lane->gb->memory.hdmaEvent.context = lane;
 }

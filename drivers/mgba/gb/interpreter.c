@@ -266,15 +266,33 @@ INLINE bool pop(run *s, int op) {
     return retire(s, 1, 3);
 }
 
+/* After a jump back over `size` bytes, all in one window. */
+INLINE void come_round(run *s, int size, int jump_cycles) {
+    cw_gb_lane *lane = s->lane;
+    const registers *r = &s->r;
+    if (G_LIKELY((unsigned)size > CW_GB_LONGEST_WAIT || s->ip == lane->wait.working_loop))
+        return;
+    lane->cycles_left = s->cycles_left;
+    cw_gb_skip_waiting(lane, s->ip, size, jump_cycles,
+                       (uint64_t)(r->a << 8 | get_flags(r)) << 48 | (uint64_t)r->bc << 32 |
+                           r->de << 16 | r->hl);
+    s->cycles_left = lane->cycles_left;
+}
+
+/* Within a page, the window stays the same. */
+INLINE bool jump_nearby(run *s, int bytes, int cycles, unsigned target) {
+    unsigned pc = pc_of(s);
+    if (G_UNLIKELY((pc ^ target) >> CW_GB_PAGE_BITS || pc >= GB_BASE_IO))
+        return jump(s, bytes, cycles, target);
+    retire(s, (int)(target - pc), cycles);
+    come_round(s, (int)(pc - target), cycles);
+    return true;
+}
+
 INLINE bool branch(run *s, int op) {
     if (op != 0x18 && !holds(&s->r, Y(op)))
         return retire(s, 2, 2);
-    int distance = 2 + (int8_t)code_byte(s, 1);
-    unsigned pc = pc_of(s);
-    /* Within a page, the window stays the same. */
-    if (G_LIKELY((pc ^ (pc + distance)) < 1 << CW_GB_PAGE_BITS && pc < GB_BASE_IO))
-        return retire(s, distance, 3);
-    return jump(s, 2, 3, pc + distance);
+    return jump_nearby(s, 2, 3, pc_of(s) + 2 + (int8_t)code_byte(s, 1));
 }
 
 /* Of the remaining jumps, those with an odd opcode have no condition. */
@@ -283,7 +301,7 @@ INLINE bool is_taken(const run *s, int op) {
 }
 
 INLINE bool jump_to(run *s, int op) {
-    return is_taken(s, op) ? jump(s, 3, 4, code_word(s)) : retire(s, 3, 3);
+    return is_taken(s, op) ? jump_nearby(s, 3, 4, code_word(s)) : retire(s, 3, 3);
 }
 
 INLINE bool call(run *s, int op) {
@@ -447,8 +465,9 @@ INLINE bool refuse(run *s G_GNUC_UNUSED, int op G_GNUC_UNUSED) {
 
 #define BODIES(row, h0, h1, h2, h3, h4, h5, h6, h7)                                                \
     HANDLE(row##0, h0)                                                                             \
-    HANDLE(row##1, h1) HANDLE(row##2, h2) HANDLE(row##3, h3) HANDLE(row##4, h4) HANDLE(row##5, h5) \
-        HANDLE(row##6, h6) HANDLE(row##7, h7)
+    HANDLE(row##1, h1)                                                                             \
+    HANDLE(row##2, h2) HANDLE(row##3, h3) HANDLE(row##4, h4) HANDLE(row##5, h5) HANDLE(row##6, h6) \
+        HANDLE(row##7, h7)
 
 INLINE run begin(cw_gb_lane *lane) {
     const struct SM83Core *cpu = lane->cpu;
@@ -456,6 +475,7 @@ INLINE run begin(cw_gb_lane *lane) {
              .cycles_left = lane->cycles_left,
              .lane = lane};
     set_flags(&s.r, cpu->f.packed);
+    lane->wait.body = 0; /* a turn that the deadline cut in two proves nothing */
     enter(&s, cw_gb_find_code(lane, cpu->pc), cpu->pc);
     return s;
 }

@@ -183,8 +183,7 @@ static bool skip_dma_wait(cw_gb_lane *lane) {
         return false;
     take_over(lane, false);
     cw_tick now = cw_gb_now(lane);
-    cw_tick skipped =
-        cw_gb_dma_skip_wait(lane->gb, now, cw_tick_earlier(lane->signal, lane->barrier));
+    cw_tick skipped = cw_gb_dma_skip_wait(lane, now, cw_tick_earlier(lane->signal, lane->barrier));
     set_now(lane, now + skipped);
     hand_back(lane);
     return skipped;
@@ -285,7 +284,7 @@ cw_gb_lane *cw_gb_lane_new(struct GB *gb) {
     lane->gb = gb;
     lane->cpu = gb->cpu;
     cw_gb_video_install(lane);
-    cw_gb_draw_install(lane);
+    lane->painter = cw_gb_painter_new(gb);
     cw_gb_sound_install(gb);
     cw_gb_dma_install(lane);
     return lane;
@@ -293,6 +292,6 @@ cw_gb_lane *cw_gb_lane_new(struct GB *gb) {
 
 void cw_gb_lane_free(cw_gb_lane *lane) {
     if (lane)
-        lane->gb->video.renderer = lane->core_renderer;
+        cw_gb_painter_free(lane->painter);
     g_free(lane);
 }

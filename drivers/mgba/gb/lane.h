@@ -16,7 +16,7 @@
 #ifndef CW_MGBA_GB_LANE_H
 #define CW_MGBA_GB_LANE_H
 
-#include "drivers/mgba/gb/gb.h"
+#include "drivers/mgba/gb/painter.h"
 
 typedef uint32_t cw_tick;
 
@@ -47,6 +47,15 @@ typedef void (*cw_gb_handler)(struct mTiming *timing, void *context, uint32_t la
 
 enum { CW_GB_PAGE_BITS = 12, CW_GB_PAGE_COUNT = 16 };
 
+/* The short loop that the interpreter last came round in. */
+typedef struct cw_gb_wait {
+    uintptr_t working_loop; /* one that is known to do more than wait */
+    uintptr_t body;
+    uint64_t registers;
+    cw_tick turn_began;
+    cw_tick steady_until; /* what this turn has read from devices holds until then */
+} cw_gb_wait;
+
 typedef struct cw_gb_lane {
     struct GB *gb;
     struct SM83Core *cpu;
@@ -67,13 +76,11 @@ typedef struct cw_gb_lane {
     bool remapped;          /* since cw_gb_find_code */
     cw_gb_code rom_code[4]; /* by quarter of the address space; the upper two are empty */
     unsigned jumped_from;   /* the address after the last jump */
+    cw_gb_wait wait;
 
     cw_gb_handler end_of_mode[4]; /* the core's own */
     cw_gb_handler copy_hdma_byte;
-
-    struct GBVideoRenderer *core_renderer;
-    struct GBVideoSoftwareRenderer renderer; /* a copy of it, with two functions replaced */
-    uint32_t line[8 + GB_VIDEO_HORIZONTAL_PIXELS + 8];
+    cw_gb_painter *painter;
 } cw_gb_lane;
 
 static inline cw_tick cw_gb_now(const cw_gb_lane *lane) {
@@ -103,10 +110,6 @@ static inline bool cw_gb_halt_is_punctual(const struct GB *gb) {
     return gb->memory.ime && gb->memory.ie;
 }
 
-static inline cw_gb_lane *cw_gb_lane_of_renderer(struct GBVideoRenderer *renderer) {
-    return (cw_gb_lane *)((char *)renderer - offsetof(cw_gb_lane, renderer));
-}
-
 /* lane.c */
 
 /* NULL if the cartridge's mapper watches reads or splits its banks. Free it before the core. */
@@ -120,6 +123,14 @@ void cw_gb_lane_aim(cw_gb_lane *lane);
 
 /* Returns false if the CPU has halted, or stands before an instruction that is the core's. */
 bool cw_gb_interpret(cw_gb_lane *lane);
+
+/* waiting.c */
+
+enum { CW_GB_LONGEST_WAIT = 10 };
+
+/* Call it after a jump back over the `size` bytes at `body`. It may take from `cycles_left`. */
+void cw_gb_skip_waiting(cw_gb_lane *lane, uintptr_t body, int size, int jump_cycles,
+                        uint64_t registers);
 
 /* bus.c: all that is not plain memory. `cycle` counts from the start of the instruction. */
 
@@ -141,7 +152,7 @@ void cw_gb_video_advance(cw_gb_lane *lane, cw_tick time);
 cw_tick cw_gb_video_next_signal(const struct GB *gb, cw_tick now);
 cw_tick cw_gb_video_next_barrier(const struct GB *gb, cw_tick now);
 cw_tick cw_gb_video_next_sprite_read(const struct GB *gb);
-int cw_gb_sprites_on_line(const struct GB *gb, int y);
+cw_tick cw_gb_video_next_line(const struct GB *gb);
 
 static inline void cw_gb_video_catch_up(cw_gb_lane *lane, cw_tick time) {
     if (!cw_tick_before(time, lane->gb->video.modeEvent.when) && cw_gb_lcd_is_on(lane->gb))
@@ -168,10 +179,6 @@ void cw_gb_dma_install(cw_gb_lane *lane);
 /* Whether the CPU is at the top of the usual loop that waits for an OAM DMA. */
 bool cw_gb_dma_is_awaited(struct GB *gb);
 /* Skips turns of that loop, none of them past `limit`. Returns the ticks skipped. */
-cw_tick cw_gb_dma_skip_wait(struct GB *gb, cw_tick now, cw_tick limit);
-
-/* draw.c */
-
-void cw_gb_draw_install(cw_gb_lane *lane);
+cw_tick cw_gb_dma_skip_wait(cw_gb_lane *lane, cw_tick now, cw_tick limit);
 
 #endif

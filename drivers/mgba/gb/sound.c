@@ -10,17 +10,22 @@ enum { SAMPLE_TICKS = 64, BLOCK_TICKS = SAMPLE_TICKS * GB_MAX_SAMPLES };
 /* Every channel, and no samples taken on the way. */
 enum { RUN_ALL_FOR_SAMPLE = 0x1F };
 
-/* Shifts the noise generator `steps` times. Its feedback enters at the top two of `width` bits,
- * so `width - 2` shifts can be made at once. */
-static uint32_t shift_noise(uint32_t bits, uint32_t steps, unsigned width) {
-    if (steps > 16)
-        steps = 16 + (steps - 16) % ((1u << width) - 1);
-    while (steps) {
-        unsigned count = MIN(steps, width - 2);
-        uint32_t out = (bits & ((1u << count) - 1)) << (width - 1 - count);
-        bits = bits >> count ^ out ^ out << 1;
-        steps -= count;
-    }
+/* The noise generator's feedback enters at the top two of its `width` bits, so up to `width - 2`
+ * shifts can be made at once. */
+static uint32_t shift_at_once(uint32_t bits, unsigned count, unsigned width) {
+    uint32_t out = (bits & ((1u << count) - 1)) << (width - 1 - count);
+    return bits >> count ^ out ^ out << 1;
+}
+
+/* With S for one shift, S^width = S + 1, and squaring gives S^(width * k) = S^k + 1 for k a power
+ * of two. That holds once the bits above `width` have been shifted out. */
+static inline uint32_t shift_noise(uint32_t bits, uint32_t steps, unsigned width) {
+    const unsigned settling = 8, k = (width + 1) / 2;
+    uint32_t leaps = steps > settling ? (steps - settling) / (width * k) : 0;
+    for (steps -= leaps * width * k; steps; steps -= MIN(steps, width - 2))
+        bits = shift_at_once(bits, MIN(steps, width - 2), width);
+    for (; leaps; leaps--)
+        bits ^= shift_at_once(bits, k, width);
     return bits;
 }
 
@@ -30,7 +35,8 @@ static void skip_noise(struct GBAudioNoiseChannel *noise, cw_tick time) {
     if ((int32_t)(time - noise->lastEvent) < (int32_t)(4 * period))
         return;
     uint32_t steps = (time - noise->lastEvent) / period - 1;
-    noise->lfsr = shift_noise(noise->lfsr, steps, noise->power ? 7 : 15);
+    noise->lfsr =
+        noise->power ? shift_noise(noise->lfsr, steps, 7) : shift_noise(noise->lfsr, steps, 15);
     noise->lastEvent += steps * period;
 }
 

@@ -46,6 +46,14 @@ static void close_gb(cw_mgba *machine) {
     cw_gb_lane_free(((cw_gb *)machine)->lane);
 }
 
+/* An LCD shows white until it has run for a whole frame. */
+static void blank_screen(cw_gb *self) {
+    memset(self->base.pixels, 0xFF,
+           sizeof(color_t[GB_VIDEO_VERTICAL_PIXELS][GB_VIDEO_HORIZONTAL_PIXELS]));
+    if (self->lane)
+        cw_gb_painter_forget(self->lane->painter);
+}
+
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
     cw_gb *self = (cw_gb *)machine;
     struct GB *gb = self->gb;
@@ -61,9 +69,8 @@ static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) 
             cw_mgba_make_opaque(machine);
     }
     mTimingDeschedule(&gb->timing, &self->watchdog);
-    if (self->frame_cut_short) /* an LCD shows white until it has run for a whole frame */
-        memset(machine->pixels, 0xFF,
-               sizeof(color_t[GB_VIDEO_VERTICAL_PIXELS][GB_VIDEO_HORIZONTAL_PIXELS]));
+    if (self->frame_cut_short)
+        blank_screen(self);
 }
 
 static void add_banked(cw_gb *self, cw_region region, int first_bank, size_t total_size,

@@ -22,7 +22,7 @@ enum {
 enum { VISIBLE_LINES = GB_VIDEO_VERTICAL_PIXELS, LINES = GB_VIDEO_VERTICAL_TOTAL_PIXELS };
 enum { MODE_HBLANK, MODE_VBLANK, MODE_SEARCH, MODE_TRANSFER };
 
-int cw_gb_sprites_on_line(const struct GB *gb, int y) {
+static int sprites_on_line(const struct GB *gb, int y) {
     int height = GBRegisterLCDCIsObjSize(gb->memory.io[GB_REG_LCDC]) ? 16 : 8, count = 0;
     uint32_t entries[GB_VIDEO_MAX_OBJ];
     memcpy(entries, gb->video.oam.raw, sizeof entries);
@@ -94,6 +94,10 @@ cw_tick cw_gb_video_next_barrier(const struct GB *gb, cw_tick now) {
     return gb->memory.isHdma ? cw_tick_earlier(vblank, next_hblank(gb)) : vblank;
 }
 
+cw_tick cw_gb_video_next_line(const struct GB *gb) {
+    return gb->video.mode == MODE_VBLANK ? gb->video.modeEvent.when : end_of_line(gb);
+}
+
 cw_tick cw_gb_video_next_sprite_read(const struct GB *gb) {
     return gb->video.mode == MODE_VBLANK ? next_search(gb) : gb->video.modeEvent.when;
 }
@@ -129,7 +133,7 @@ static bool is_drawing(const struct GBVideo *video) {
 
 static void begin_transfer(struct GB *gb) {
     struct GBVideo *video = &gb->video;
-    video->objMax = cw_gb_sprites_on_line(gb, video->ly);
+    video->objMax = sprites_on_line(gb, video->ly);
     video->x = -fine_scroll(gb);
     video->dotClock = (int32_t)(video->modeEvent.when + FIRST_PIXEL + DOT * fine_scroll(gb));
     enter(video, MODE_TRANSFER, TRANSFER + stall(gb));
