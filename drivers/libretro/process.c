@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -73,6 +74,9 @@ static bool fail_to_start(const char *what, int number, cw_error *error) {
 
 static bool launch(cw_retro_process *process, int shared_fd, const cw_image *image,
                    cw_error *error) {
+    struct rlimit limit; /* going past it would raise SIGXFSZ in the caller */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(cw_retro_shared))
+        return fail_to_start("shared memory, under the limit that ulimit -f sets", EFBIG, error);
     void *memory =
         ftruncate(shared_fd, sizeof(cw_retro_shared)) != 0
             ? MAP_FAILED
@@ -157,8 +161,10 @@ bool cw_retro_process_abandon(cw_retro_process *process, const char *what, cw_er
     end_worker(process);
     const char *complaint = process->shared->complaint;
     g_autofree char *file = g_path_get_basename(process->core_path);
-    cw_error_set(&process->death, CW_CORE_CRASHED,
-                 "The core %s %s. Open the console again, or resume its run.%s%.*s", file, what,
+    const char *remedy = process->shared->wants_gpu
+                             ? "It needs a GPU. Use a core that renders in software"
+                             : "Open the console again, or resume its run";
+    cw_error_set(&process->death, CW_CORE_CRASHED, "The core %s %s. %s.%s%.*s", file, what, remedy,
                  *complaint ? " Its last complaint: " : "", (int)sizeof process->shared->complaint,
                  complaint);
     return report_death(process, error);

@@ -70,7 +70,8 @@ typedef struct cw_retro_shared {
     cw_retro_region regions[CW_MAX_REGIONS];
 
     cw_error error;
-    bool other_system;   /* opening failed because this core is not for such images */
+    bool other_system; /* opening failed because this core is not for such images */
+    bool wants_gpu;
     char complaint[256]; /* the core's latest warning or error */
 
     cw_retro_bytes request;

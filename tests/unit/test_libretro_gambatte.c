@@ -1,6 +1,9 @@
 /* The libretro driver on gambatte: regions, exact states, the clock and battery saves. */
+#include "drivers/libretro/catalog.h"
 #include "tests/unit/driving.h"
 #include "tests/unit/lockstep.h"
+
+#include <unistd.h>
 
 static const cw_driver *const driver = &cw_libretro_driver;
 
@@ -238,6 +241,54 @@ static void the_clock_follows_emulated_time(void **state) {
     fixture_image_free(image);
 }
 
+/* Opens a copy of the installed core that differs in its bytes, and perhaps in its version. */
+static cw_core *open_other_build(const cw_image *image, const char *version) {
+    g_autofree char *installed = cw_retro_find_core("gambatte", NULL), *code = NULL, *copy = NULL;
+    size_t size;
+    assert_true(g_file_get_contents(installed, &code, &size, NULL));
+    memcpy(memmem(code, size, "v0.5.0", 6), version, 6);
+    close(g_file_open_tmp("gambatte-XXXXXX.so", &copy, NULL));
+    assert_true(g_file_set_contents(copy, code, size + 1, NULL));
+    cw_core_options options = options_for(image);
+    options.core = copy;
+    cw_core *core = drive_open(driver, &options);
+    unlink(copy);
+    assert_string_equal(core->version, version);
+    return core;
+}
+
+static void a_state_carries_on_under_another_build(void **state) {
+    (void)state;
+    cw_image *image = make_cartridge(MBC3_CLOCK, CW_SYSTEM_GB);
+    cw_core *core = open_blank(image);
+    assert_true(driver->advance_clock(core, 3 * DAY, NULL));
+    drive_run(core, 0, 70);
+    g_autoptr(GByteArray) saved = drive_save(core);
+    const char *const versions[] = {"v0.5.0", "v0.6.0"};
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        cw_core *other = open_other_build(image, versions[i]);
+        assert_true(driver->load_state(other, saved->data, saved->len, NULL));
+        assert_memory_equal(drive_memory(other, 0xC000), drive_memory(core, 0xC000), 0x1000);
+        assert_memory_equal(other->screen.rgba, core->screen.rgba, (size_t)160 * 144 * 4);
+        drive_run(other, 0, 60);
+        assert_game_time(other, (uint8_t[]){2, 0, 0, 3, 0});
+        driver->close(other);
+    }
+    driver->close(core);
+    fixture_image_free(image);
+}
+
+static void our_game_restores_exactly(void **state) {
+    (void)state;
+    cw_image *image = fixture_image_from_file(GAME_GB, CW_SYSTEM_GBC);
+    assert_true(lockstep_agrees(&(lockstep_plan){.driver = driver,
+                                                 .options = options_for(image),
+                                                 .mode = LOCKSTEP_MOVE,
+                                                 .steps = 100,
+                                                 .same_states = true}));
+    fixture_image_free(image);
+}
+
 static void a_save_brings_its_clock(void **state) {
     (void)state;
     static const struct {
@@ -287,6 +338,41 @@ static void a_save_must_fit_the_cartridge(void **state) {
     fixture_image_free(image);
 }
 
+static void mbc2_saves_come_packed_or_not(void **state) {
+    (void)state;
+    cw_image *image = make_cartridge(MBC2, CW_SYSTEM_GB);
+    cw_core *packed = open_with_save(image, (uint8_t[256]){0x21, [255] = 0x43}, 256);
+    g_autoptr(GByteArray) exported = g_byte_array_new();
+    assert_true(driver->export_save(packed, exported, NULL));
+    assert_int_equal(exported->len, 512);
+    assert_memory_equal(exported->data, "\xF1\xF2\xF0", 3);
+    assert_memory_equal(exported->data + 510, "\xF3\xF4", 2);
+    cw_core *plain = open_with_save(image, exported->data, exported->len);
+    assert_same(packed, plain);
+    driver->close(packed);
+    driver->close(plain);
+    fixture_image_free(image);
+}
+
+static void saves_pass_between_the_two_drivers(void **state) {
+    (void)state;
+    cw_image *image = make_cartridge(MBC3_CLOCK, CW_SYSTEM_GB);
+    const cw_driver *const drivers[] = {driver, &cw_mgba_driver, driver};
+    cw_core_options options = options_for(image);
+    g_autoptr(GByteArray) save = g_byte_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
+        cw_core *core = drive_open(drivers[i], &options);
+        assert_true(drivers[i]->advance_clock(core, DAY + 60, NULL));
+        assert_game_time(core, (uint8_t[]){0, i + 1, 0, i + 1, 0});
+        assert_true(drivers[i]->export_save(core, g_byte_array_set_size(save, 0), NULL));
+        options.save = save->data;
+        options.save_size = save->len;
+        options.clock_unix = drivers[i]->clock_unix(core);
+        drivers[i]->close(core);
+    }
+    fixture_image_free(image);
+}
+
 static void no_battery_gives_no_save(void **state) {
     (void)state;
     cw_image *image = make_cartridge(MBC5_NO_BATTERY, CW_SYSTEM_GB);
@@ -308,6 +394,10 @@ int main(void) {
         cmocka_unit_test(the_clock_follows_emulated_time),
         cmocka_unit_test(a_save_brings_its_clock),
         cmocka_unit_test(a_save_must_fit_the_cartridge),
+        cmocka_unit_test(mbc2_saves_come_packed_or_not),
+        cmocka_unit_test(saves_pass_between_the_two_drivers),
+        cmocka_unit_test(a_state_carries_on_under_another_build),
+        cmocka_unit_test(our_game_restores_exactly),
         cmocka_unit_test(no_battery_gives_no_save),
         cmocka_unit_test(outside_games_restore_exactly),
         cmocka_unit_test(outside_test_roms_restore_exactly),

@@ -7,10 +7,9 @@
 static const struct save_file {
     const char *library;
     const char *name;
-    const char *ending;   /* how a file in the core's own format ends */
-    const char *raw_name; /* where the core looks for a save in any other format */
+    const char *ending; /* the core silently discards a file that ends otherwise */
 } save_files[] = {
-    {"desmume", CW_HOST_GAME "dsv", "|-DESMUME SAVE-|", CW_HOST_GAME "sav"},
+    {"desmume", CW_HOST_GAME "dsv", "|-DESMUME SAVE-|"},
 };
 
 static const struct save_file *save_file(void) {
@@ -22,9 +21,11 @@ static const struct save_file *save_file(void) {
 
 static bool import_file(const struct save_file *file, const cw_retro_bytes *save, cw_error *error) {
     size_t length = strlen(file->ending);
-    bool is_own =
-        save->size >= length && !memcmp(save->data + save->size - length, file->ending, length);
-    return cw_host_write_file(is_own ? file->name : file->raw_name, save->data, save->size, error);
+    if (save->size < length || memcmp(save->data + save->size - length, file->ending, length) != 0)
+        return cw_fail(error, CW_INVALID_ARGUMENT,
+                       "The core %s takes only saves in its own %s format. Convert this one.",
+                       file->library, strrchr(file->name, '.'));
+    return cw_host_write_file(file->name, save->data, save->size, error);
 }
 
 static bool import_ram(const cw_retro_bytes *save, cw_error *error) {

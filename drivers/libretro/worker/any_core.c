@@ -5,7 +5,7 @@
  * again: the anchor. Our state is the last anchor and the inputs since. Saving it does not touch
  * the core, and loading it takes the very steps that the saved console took.
  */
-#include "drivers/libretro/worker/machine.h"
+#include "drivers/libretro/worker/gambatte.h"
 
 #include <string.h>
 
@@ -104,6 +104,8 @@ static bool load_state(const cw_retro_bytes *state, cw_retro_clock clock, cw_err
     const uint8_t *anchor = cw_machine_core_state(state);
     loaded.anchor = g_byte_array_append(g_byte_array_new(), anchor, header->core_size);
     memcpy(loaded.inputs, anchor + header->core_size, loaded.frames * sizeof *loaded.inputs);
+    if (cw_host_is_gambatte())
+        cw_gambatte_upgrade_state(loaded.anchor);
 
     cw_retro_clock before = cw_host.shared->clock;
     if (relive(&loaded, clock)) {

@@ -113,7 +113,7 @@ bool cw_host_environment(unsigned command, void *data) {
         return true;
     case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: cw_bios_provide(); /* fall through */
     case RETRO_ENVIRONMENT_GET_SAVE_DIRECTORY: *(const char **)data = cw_host.folder; return true;
-    case RETRO_ENVIRONMENT_SET_HW_RENDER: cw_host.wants_gpu = true; return false;
+    case RETRO_ENVIRONMENT_SET_HW_RENDER: cw_host.shared->wants_gpu = true; return false;
     case RETRO_ENVIRONMENT_SET_GEOMETRY: /* every frame comes with its size */
     case RETRO_ENVIRONMENT_SET_SYSTEM_AV_INFO: return true;
     default: return false;

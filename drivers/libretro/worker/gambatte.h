@@ -18,6 +18,8 @@ typedef struct cw_gambatte_field {
 bool cw_gambatte_index_fields(const uint8_t *state, size_t size);
 /* Whether a state has exactly those fields, which the core itself never checks. */
 bool cw_gambatte_has_same_fields(const uint8_t *state, size_t size);
+/* Gives a state from an older gambatte the fields that the loaded one has added since. */
+void cw_gambatte_upgrade_state(GByteArray *state);
 cw_gambatte_field cw_gambatte_field_named(const char *label);
 uint32_t cw_gambatte_get(const uint8_t *state, const char *label);
 void cw_gambatte_set(uint8_t *state, const char *label, uint32_t value);

@@ -164,15 +164,22 @@ static uint8_t *save_object(span object, uint8_t *out) {
             target++;
         if (target != NO_SPAN)
             word -= (uintptr_t)spans[target].start;
-        else if (cw_video_buffer_holds(word))
-            word = 0; /* the core sets these anew before it draws */
         memcpy(out + i * sizeof word, &word, sizeof word);
         targets[i] = target;
     }
     return targets + word_count(object);
 }
 
+/* The core sets its pointers to the picture and to the current line anew before it draws. */
+static void forget_picture(void) {
+    uintptr_t *words = words_of(spans[MACHINE]), picture = cw_video_buffer();
+    for (size_t i = 0; picture && i + 1 < word_count(spans[MACHINE]); i++)
+        if (words[i] == picture)
+            words[i] = words[i + 1] = 0;
+}
+
 size_t cw_gambatte_save_objects(uint8_t *out) {
+    forget_picture();
     memcpy(out, &build, sizeof build);
     save_object(spans[MAPPER], save_object(spans[MACHINE], out + sizeof build));
     return saved_size();

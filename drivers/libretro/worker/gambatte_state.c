@@ -19,21 +19,49 @@ static uint32_t read_number(const uint8_t *bytes, size_t size) {
     return value;
 }
 
+/* Moves `field` on to the next one and returns its label, or NULL if no whole field follows. */
+static const char *next_field(const uint8_t *state, size_t size, cw_gambatte_field *field) {
+    size_t at = MAX(field->offset + field->size, HEADER_SIZE);
+    if (at >= size)
+        return NULL;
+    const char *label = (const char *)state + at;
+    at += strnlen(label, size - at) + 1 + 3;
+    if (at > size)
+        return NULL;
+    *field = (cw_gambatte_field){at, read_number(state + at - 3, 3)};
+    return field->size <= size - at ? label : NULL;
+}
+
 bool cw_gambatte_index_fields(const uint8_t *state, size_t size) {
     model = g_memdup2(state, size);
     model_size = size;
     field_by_label = g_hash_table_new(g_str_hash, g_str_equal);
-    size_t at = HEADER_SIZE;
-    while (at < size && field_count < MAX_FIELDS) {
-        char *label = (char *)model + at;
-        at += strnlen(label, size - at) + 1 + 3;
-        if (at > size)
-            return false;
-        fields[field_count] = (cw_gambatte_field){at, read_number(model + at - 3, 3)};
-        g_hash_table_insert(field_by_label, label, &fields[field_count]);
-        at += fields[field_count++].size;
+    cw_gambatte_field field = {0};
+    for (const char *label;
+         field_count < MAX_FIELDS && (label = next_field(model, size, &field));) {
+        fields[field_count] = field;
+        g_hash_table_insert(field_by_label, (char *)label, &fields[field_count++]);
     }
-    return at == size;
+    return field.offset + field.size == size;
+}
+
+void cw_gambatte_upgrade_state(GByteArray *state) {
+    size_t size = cw_host.core.serialize_size();
+    if (size == state->len)
+        return;
+    g_autofree uint8_t *upgraded = g_malloc0(size);
+    cw_host.core.serialize(upgraded, size);
+    if (!model)
+        cw_gambatte_index_fields(upgraded, size);
+    cw_gambatte_field old = {0};
+    for (const char *label; (label = next_field(state->data, state->len, &old));) {
+        const cw_gambatte_field *field = g_hash_table_lookup(field_by_label, label);
+        if (field && field->size == old.size)
+            memcpy(upgraded + field->offset, state->data + old.offset, old.size);
+        else if (field)
+            return; /* unchanged, so that the core refuses it */
+    }
+    g_byte_array_append(g_byte_array_set_size(state, 0), upgraded, size);
 }
 
 bool cw_gambatte_has_same_fields(const uint8_t *state, size_t size) {

@@ -95,7 +95,7 @@ bool cw_host_is_gambatte(void) {
 
 static bool refuse_game(cw_error *error) {
     const char *name = cw_host.shared->library, *complaint = cw_host.shared->complaint;
-    if (cw_host.wants_gpu)
+    if (cw_host.shared->wants_gpu)
         return cw_fail(error, CW_CORE_UNAVAILABLE,
                        "The core %s needs a GPU. Use a core that renders in software.", name);
     g_autofree char *advice = cw_bios_advice();

@@ -12,9 +12,11 @@
     X(get_system_info)                                                                             \
     X(set_environment)                                                                             \
     X(set_video_refresh)                                                                           \
-    X(set_audio_sample) X(set_audio_sample_batch) X(set_input_poll) X(set_input_state) X(init)     \
-        X(load_game) X(get_system_av_info) X(set_controller_port_device) X(run) X(serialize_size)  \
-            X(serialize) X(unserialize) X(get_memory_data) X(get_memory_size)
+    X(set_audio_sample)                                                                            \
+    X(set_audio_sample_batch)                                                                      \
+    X(set_input_poll) X(set_input_state) X(init) X(load_game) X(get_system_av_info)                \
+        X(set_controller_port_device) X(run) X(serialize_size) X(serialize) X(unserialize)         \
+            X(get_memory_data) X(get_memory_size)
 
 /* How the image and the files named after it begin in the private folder, where we work. */
 #define CW_HOST_GAME "game."
@@ -39,7 +41,6 @@ typedef struct cw_retro_host {
     GArray *memory_map; /* of retro_memory_descriptor */
     uint16_t described_buttons;
     unsigned described_players;
-    bool wants_gpu;
     bool has_quit;
 } cw_retro_host;
 
@@ -73,8 +74,8 @@ void cw_video_refresh(const void *pixels, unsigned width, unsigned height, size_
 void cw_video_keep_frames(bool keep);
 /* Whether a picture arrived since the last call. */
 bool cw_video_take_arrival(void);
-/* Whether an address is within the buffer in which the last picture arrived. */
-bool cw_video_buffer_holds(uintptr_t address);
+/* The address at which the last picture arrived, or zero. */
+uintptr_t cw_video_buffer(void);
 /* Shares the latest frame kept since the last call, if any. False if that is too large. */
 bool cw_video_show(void);
 bool cw_video_show_black(unsigned width, unsigned height);

@@ -8,7 +8,6 @@ static struct {
     bool arrived;
     bool unshown;
     uintptr_t buffer;
-    size_t buffer_size;
     unsigned width;
     unsigned height;
     enum retro_pixel_format format;
@@ -24,7 +23,6 @@ void cw_video_refresh(const void *pixels, unsigned width, unsigned height, size_
         return;
     frame.arrived = true;
     frame.buffer = (uintptr_t)pixels;
-    frame.buffer_size = pitch * height;
     if (frame.discard)
         return;
     frame.unshown = true;
@@ -46,8 +44,8 @@ bool cw_video_take_arrival(void) {
     return arrived;
 }
 
-bool cw_video_buffer_holds(uintptr_t address) {
-    return address - frame.buffer < frame.buffer_size;
+uintptr_t cw_video_buffer(void) {
+    return frame.buffer;
 }
 
 /* Repeats the top bits below, so that full intensity is 255. */
