@@ -1,5 +1,7 @@
 #include "tests/unit/lockstep.h"
 
+#include "tests/unit/driving.h"
+
 static size_t first_mismatch(const uint8_t *a, const uint8_t *b) {
     size_t at = 0;
     while (a[at] == b[at])
@@ -45,11 +47,7 @@ char *lockstep_difference(const cw_core *first, const cw_core *second, bool ram_
 static cw_core *open_at(const lockstep_plan *plan, cw_speed speed) {
     cw_core_options options = plan->options;
     options.speed = speed;
-    cw_error error;
-    cw_core *core = plan->driver->open(&options, &error);
-    if (!core)
-        fail_msg("%s", error.message);
-    return core;
+    return drive_open(plan->driver, &options);
 }
 
 static void play(cw_core *core, const cw_input step[2]) {

@@ -61,6 +61,14 @@ static void noise_under_any_mapper_ends_its_frames_and_restores(void **state) {
     assert_int_equal(failures, 0);
 }
 
+static void our_game_runs_the_same_whatever_is_done_with_its_states(void **state) {
+    (void)state;
+    for (lockstep_mode mode = LOCKSTEP_PLAY; mode <= LOCKSTEP_REWIND; mode++) {
+        lockstep_plan plan = plan_of(mode, mode == LOCKSTEP_PLAY ? 300 : 60);
+        assert_true(agrees_on(fixture_image_from_file(GAME_GB, CW_SYSTEM_GB), plan, mode));
+    }
+}
+
 static void outside_games_run_the_same_for_100000_frames(void **state) {
     (void)state;
     lockstep_plan plan = plan_of(LOCKSTEP_PLAY, 8200);
@@ -93,6 +101,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_programs_move_between_cores_and_speeds),
         cmocka_unit_test(random_programs_rewind),
         cmocka_unit_test(noise_under_any_mapper_ends_its_frames_and_restores),
+        cmocka_unit_test(our_game_runs_the_same_whatever_is_done_with_its_states),
         cmocka_unit_test(outside_games_run_the_same_for_100000_frames),
         cmocka_unit_test(outside_games_survive_every_use_of_a_state),
         cmocka_unit_test(outside_test_roms_run_the_same),

@@ -466,8 +466,8 @@ INLINE bool refuse(run *s G_GNUC_UNUSED, int op G_GNUC_UNUSED) {
 #define BODIES(row, h0, h1, h2, h3, h4, h5, h6, h7)                                                \
     HANDLE(row##0, h0)                                                                             \
     HANDLE(row##1, h1)                                                                             \
-    HANDLE(row##2, h2) HANDLE(row##3, h3) HANDLE(row##4, h4) HANDLE(row##5, h5) HANDLE(row##6, h6) \
-        HANDLE(row##7, h7)
+    HANDLE(row##2, h2)                                                                             \
+    HANDLE(row##3, h3) HANDLE(row##4, h4) HANDLE(row##5, h5) HANDLE(row##6, h6) HANDLE(row##7, h7)
 
 INLINE run begin(cw_gb_lane *lane) {
     const struct SM83Core *cpu = lane->cpu;
