@@ -159,8 +159,29 @@ static bool load_state(cw_core *core, const uint8_t *state, size_t size, cw_erro
     return true;
 }
 
+/* A PNG savestate's picture may have a Super Game Boy's border, of which the core takes a corner.
+ */
+static bool is_picture_of_screen(const cw_mgba *machine, const uint8_t *file) {
+    enum { PNG_WIDTH_AT = 16 };
+    const uint32_t size[] = {GUINT32_TO_BE(machine->system->width),
+                             GUINT32_TO_BE(machine->system->height)};
+    return memcmp(file + PNG_WIDTH_AT, size, sizeof size) == 0;
+}
+
+/* The core passes over extras that are cut short, such as the battery save, without a word. */
+static bool has_whole_extras(cw_mgba *machine, struct VFile *source) {
+    if ((size_t)source->size(source) == machine->mcore->stateSize(machine->mcore))
+        return true;
+    struct mStateExtdata extras;
+    mStateExtdataInit(&extras);
+    source->seek(source, 0, SEEK_SET);
+    bool whole = mCoreExtractExtdata(machine->mcore, source, &extras);
+    mStateExtdataDeinit(&extras);
+    return whole;
+}
+
 static bool import_parts(cw_mgba *machine, const uint8_t *state, struct mStateExtdata *extras,
-                         cw_error *error) {
+                         bool with_picture, cw_error *error) {
     uint32_t ours, theirs;
     machine->mcore->checksum(machine->mcore, &ours, mCHECKSUM_CRC32);
     memcpy(&theirs, state + machine->system->state_crc_offset, sizeof theirs);
@@ -177,7 +198,7 @@ static bool import_parts(cw_mgba *machine, const uint8_t *state, struct mStateEx
     if (!machine->system->import(machine, &file, error))
         return false;
     blacken(machine);
-    if (picture.data && (size_t)picture.size == screen_bytes(machine))
+    if (with_picture && picture.data && (size_t)picture.size == screen_bytes(machine))
         memcpy(machine->pixels, picture.data, picture.size);
     cw_mgba_make_opaque(machine);
     refresh_regions(machine);
@@ -190,9 +211,11 @@ static bool import_state(cw_core *core, const uint8_t *file, size_t size, cw_err
     mStateExtdataInit(&extras);
     struct VFile *source = VFileFromConstMemory(file, size);
     uint8_t *state = source ? mCoreExtractState(machine->mcore, source, &extras) : NULL;
-    bool imported = state ? import_parts(machine, state, &extras, error)
-                          : cw_fail(error, CW_CHECKPOINT_CORRUPT,
-                                    "This is not a whole mGBA savestate of this system.");
+    bool imported =
+        state && has_whole_extras(machine, source)
+            ? import_parts(machine, state, &extras, is_picture_of_screen(machine, file), error)
+            : cw_fail(error, CW_CHECKPOINT_CORRUPT,
+                      "This is not a whole mGBA savestate of this system.");
     if (state)
         mappedMemoryFree(state, machine->mcore->stateSize(machine->mcore));
     if (source)

@@ -1,4 +1,5 @@
 /* On the Game Boy, exact speed and saved states change nothing: not a byte of the machine. */
+#include "tests/unit/driving.h"
 #include "tests/unit/gb_program.h"
 #include "tests/unit/lockstep.h"
 
@@ -69,6 +70,30 @@ static void our_game_runs_the_same_whatever_is_done_with_its_states(void **state
     }
 }
 
+/* The core's clock has 32 bits and 140,448 ticks a frame. */
+static void the_speeds_agree_while_the_tick_count_wraps(void **state) {
+    (void)state;
+    enum { HALF_RANGE_FRAMES = 15290, WATCHED_FRAMES = 200 };
+    cw_image *image = fixture_image_from_file(GAME_GB, CW_SYSTEM_GB);
+    cw_core_options options = {.image = image, .speed = CW_SPEED_REFERENCE};
+    cw_core *reference = drive_open(&cw_mgba_driver, &options);
+    options.speed = CW_SPEED_EXACT;
+    cw_core *exact = drive_open(&cw_mgba_driver, &options);
+    for (int half = 1; half <= 2; half++) {
+        drive_run(exact, 0, HALF_RANGE_FRAMES - WATCHED_FRAMES * half / 2);
+        g_autoptr(GByteArray) saved = drive_save(exact);
+        assert_true(cw_mgba_driver.load_state(reference, saved->data, saved->len, NULL));
+        drive_run(reference, CW_BUTTON_A, WATCHED_FRAMES);
+        drive_run(exact, CW_BUTTON_A, WATCHED_FRAMES);
+        g_autoptr(GByteArray) expected = drive_save(reference);
+        g_autoptr(GByteArray) actual = drive_save(exact);
+        assert_int_equal(memcmp(expected->data, actual->data, expected->len), 0);
+    }
+    cw_mgba_driver.close(reference);
+    cw_mgba_driver.close(exact);
+    fixture_image_free(image);
+}
+
 static void outside_games_run_the_same_for_100000_frames(void **state) {
     (void)state;
     lockstep_plan plan = plan_of(LOCKSTEP_PLAY, 8200);
@@ -102,6 +127,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_programs_rewind),
         cmocka_unit_test(noise_under_any_mapper_ends_its_frames_and_restores),
         cmocka_unit_test(our_game_runs_the_same_whatever_is_done_with_its_states),
+        cmocka_unit_test(the_speeds_agree_while_the_tick_count_wraps),
         cmocka_unit_test(outside_games_run_the_same_for_100000_frames),
         cmocka_unit_test(outside_games_survive_every_use_of_a_state),
         cmocka_unit_test(outside_test_roms_run_the_same),

@@ -150,21 +150,24 @@ static void a_savestate_from_within_a_frame_runs_the_same_at_both_speeds(void **
 
 static void a_super_game_boy_savestate_becomes_a_plain_one(void **state) {
     pair *p = *state;
-    const uint8_t code[] = {0x3E, 0xFF, 0xE0, 0x47, 0x18, 0xFE}; /* makes every colour black */
+    const uint8_t code[] = {0x3E, 0xAA, 0xE0, 0x47, 0x18, 0xFE}; /* makes all dark grey */
     cw_image *image = gb_program((gb_header){0}, code, sizeof code);
     struct GB *gb = p->stock->board;
     p->stock->loadROM(p->stock, VFileFromConstMemory(image->data, image->size));
     gb->model = GB_MODEL_SGB;
-    gb->video.sgbBorders = false;
+    g_autofree uint32_t *bordered = g_new0(uint32_t, 256 * 224);
+    p->stock->setVideoBuffer(p->stock, bordered, 256);
     p->stock->reset(p->stock);
     play_stock(p, 2);
+    bordered[0] = 0x123456;
     g_autoptr(GByteArray) file = stock_savestate(p, SAVESTATE_ALL);
     p->stock->unloadROM(p->stock);
 
     cw_core *core = open_exact(image);
     assert_true(cw_mgba_driver.import_state(core, file->data, file->len, NULL));
-    drive_run(core, 0, 1);
     assert_memory_equal(core->screen.rgba, "\0\0\0\xFF", 4);
+    drive_run(core, 0, 1);
+    assert_memory_equal(core->screen.rgba, "\x52\x52\x52\xFF", 4);
     assert_refused(p->ours, cw_mgba_driver.import_state, file->data, file->len,
                    CW_CHECKPOINT_MISMATCH);
     cw_mgba_driver.close(core);
@@ -177,6 +180,8 @@ static void a_damaged_savestate_is_refused(void **state) {
     play_stock(p, 10);
     g_autoptr(GByteArray) png = stock_savestate(p, SAVESTATE_ALL);
     g_autoptr(GByteArray) raw = stock_savestate(p, 0);
+    g_autoptr(GByteArray) with_save = stock_savestate(p, SAVESTATE_SAVEDATA);
+    assert_refused(p->ours, import, with_save->data, with_save->len - 1, CW_CHECKPOINT_CORRUPT);
     assert_refused(p->ours, import, png->data, png->len / 2, CW_CHECKPOINT_CORRUPT);
     assert_refused(p->ours, import, raw->data, raw->len - 1, CW_CHECKPOINT_CORRUPT);
     assert_refused(p->ours, import, raw->data, 0, CW_CHECKPOINT_CORRUPT);
