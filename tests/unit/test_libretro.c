@@ -372,16 +372,14 @@ static void nestopia_plays_and_restores_a_nes_cartridge(void **state) {
     cw_core_options options = nes_options();
     cw_core *core = drive_open(driver, &options);
     assert_string_equal(core->name, "nestopia");
+    assert_false(core->buttons & (CW_BUTTON_X | CW_BUTTON_Y)); /* its turbo buttons */
     uint32_t frames;
     assert_true(driver->run(core, &(cw_input){{CW_BUTTON_A, CW_BUTTON_UP}, 5}, 1, &frames, NULL));
     assert_memory_equal(drive_memory(core, 0), "\x80\x08", 2);
     driver->close(core);
-    assert_true(lockstep_agrees(&(lockstep_plan){.driver = driver,
-                                                 .options = options,
-                                                 .mode = LOCKSTEP_MOVE,
-                                                 .steps = 8,
-                                                 .max_step_frames = 40,
-                                                 .same_states = true}));
+    lockstep_plan plan = {.driver = driver, .options = options, .steps = 8, .max_step_frames = 40};
+    for (plan.mode = LOCKSTEP_SWITCH_SPEED; plan.mode <= LOCKSTEP_REWIND; plan.mode++)
+        assert_true(lockstep_agrees(&plan));
 }
 
 static int open_descriptors;

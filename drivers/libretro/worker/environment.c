@@ -43,10 +43,16 @@ static bool answer_option(struct retro_variable *variable) {
     return variable->value;
 }
 
+/* Autofire is the core's invention, and runs on a counter that no state holds. */
+static bool is_real_button(const struct retro_input_descriptor *input) {
+    return (input->device & RETRO_DEVICE_MASK) == RETRO_DEVICE_JOYPAD &&
+           !g_str_match_string("turbo", input->description, FALSE);
+}
+
 static bool note_buttons(const struct retro_input_descriptor *input) {
     cw_host.described_buttons = cw_host.described_players = 0;
     for (; input->description; input++) {
-        if ((input->device & RETRO_DEVICE_MASK) != RETRO_DEVICE_JOYPAD)
+        if (!is_real_button(input))
             continue;
         cw_host.described_buttons |= cw_host_button(input->id);
         cw_host.described_players = MAX(cw_host.described_players, input->port + 1);

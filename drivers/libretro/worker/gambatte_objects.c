@@ -24,6 +24,7 @@ enum { MAX_ALLOCATIONS = 256, MAX_OBJECT_SIZE = 1 << 14 };
 static span allocations[MAX_ALLOCATIONS]; /* the process's first, which include the three */
 static atomic_size_t allocation_count;
 static span spans[SPAN_COUNT];
+static span globals;
 static uint64_t build;                   /* a digest of the core's file */
 static const uintptr_t *rom_bank_window; /* where the machine keeps the switchable ROM bank */
 static uintptr_t first_rom_bank_window;
@@ -83,22 +84,27 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *unused) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD)
             spans[CODE].size = MAX(spans[CODE].size, segment->p_vaddr + segment->p_memsz);
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            globals = (span){spans[CODE].start + segment->p_vaddr, segment->p_memsz};
     }
     return 1;
 }
 
-/* The machine is the core's one static allocation that is large enough, and begins with its table
- * of memory windows: two for ROM, then two for work RAM. */
+/* The machine begins with its table of memory windows: two for ROM, then two for work RAM. */
+static bool is_machine(span object, uintptr_t work_ram) {
+    return object.size >= 4 * sizeof work_ram && object.size <= MAX_OBJECT_SIZE &&
+           words_of(object)[2] == work_ram && words_of(object)[3] == work_ram + 0x1000;
+}
+
+/* One of the core's globals points to it. Allocations that none points to may have been freed. */
 static bool find_machine(uintptr_t work_ram) {
-    for (size_t i = 0; i < MIN(allocation_count, MAX_ALLOCATIONS); i++) {
-        span object = allocations[i];
-        if (object.size < 2048 || object.size > MAX_OBJECT_SIZE)
-            continue;
-        const uintptr_t *words = words_of(object);
-        if (words[2] == work_ram && words[3] == work_ram + 0x1000) {
+    for (size_t i = 0; i < word_count(globals); i++) {
+        uintptr_t word = words_of(globals)[i];
+        span object = allocation_holding(word);
+        if ((uintptr_t)object.start == word && is_machine(object, work_ram)) {
             spans[MACHINE] = object;
-            rom_bank_window = &words[1];
-            first_rom_bank_window = words[1];
+            rom_bank_window = &words_of(object)[1];
+            first_rom_bank_window = *rom_bank_window;
             return true;
         }
     }
