@@ -243,6 +243,17 @@ static void the_boot_rom_cannot_be_switched_back_on(void **state) {
     assert_true(cw_mgba_driver.load_state(c->core, saved->data, saved->len, NULL));
 }
 
+static void an_hdma_cannot_be_turned_on_work_ram(void **state) {
+    console *c = *state;
+    const uint8_t code[] = {STORE(0xC000, 0x5A), STORE(0xFF51, 0x00), STORE(0xFF55, 0xFF),
+                            STORE(0xFF51, 0x80), STORE(0xFF52, 0),    STORE(0xFF53, 0xC0),
+                            STORE(0xFF54, 0),    STORE(0xFF55, 0x90), STOP_HERE};
+    insert(c, gb_program((gb_header){MBC1, 0, true}, code, sizeof code));
+    assert_true(switch_on(c, NULL, 0));
+    drive_run(c->core, 0, 2);
+    assert_int_equal(*drive_memory(c->core, 0xC000), 0x5A);
+}
+
 static void a_locked_or_stopped_cpu_still_has_frames(void **state) {
     console *c = *state;
     const uint8_t endings[][2] = {{0xD3, 0x00}, {0x10, 0x00}, {0xF3, 0x76}};
@@ -280,6 +291,7 @@ int main(void) {
         TEST(another_mappers_clock_goes_out_and_in),
         TEST(an_lcd_that_never_finishes_a_frame_shows_white),
         TEST(the_boot_rom_cannot_be_switched_back_on),
+        TEST(an_hdma_cannot_be_turned_on_work_ram),
         TEST(a_locked_or_stopped_cpu_still_has_frames),
         TEST(a_rom_too_large_for_any_cartridge_is_refused),
     };

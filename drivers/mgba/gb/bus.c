@@ -115,11 +115,17 @@ static void holds_until(cw_gb_lane *lane, cw_tick time) {
     lane->wait.steady_until = cw_tick_earlier(lane->wait.steady_until, time);
 }
 
+static cw_tick next_change(const struct GB *gb, unsigned port) {
+    return port == GB_REG_LY ? cw_gb_video_next_line(gb) : gb->video.modeEvent.when;
+}
+
 static int read_lcd_position(cw_gb_lane *lane, unsigned port, cw_tick at) {
     const struct GB *gb = lane->gb;
-    cw_gb_video_catch_up(lane, at);
-    if (cw_gb_lcd_is_on(gb))
-        holds_until(lane, port == GB_REG_LY ? cw_gb_video_next_line(gb) : gb->video.modeEvent.when);
+    if (cw_gb_lcd_is_on(gb)) {
+        if (!cw_tick_before(at, next_change(gb, port)))
+            cw_gb_video_advance(lane, at);
+        holds_until(lane, next_change(gb, port));
+    }
     return gb->memory.io[port] | (port == GB_REG_STAT ? 0x80 : 0);
 }
 

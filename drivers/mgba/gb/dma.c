@@ -73,7 +73,7 @@ static const uint8_t *hdma_source(const struct GBMemory *memory) {
 static int hdma_bulk_size(const struct GB *gb) {
     const struct GBMemory *memory = &gb->memory;
     const int page = 1 << CW_GB_PAGE_BITS;
-    if (memory->dmaRemaining || !hdma_source(memory))
+    if (memory->dmaRemaining || !hdma_source(memory) || memory->hdmaDest < GB_BASE_VRAM)
         return 0;
     int bytes = ((int32_t)(gb->timing.root->when - memory->hdmaEvent.when) - 1) / HDMA_BYTE_TICKS;
     bytes = MIN(bytes, memory->hdmaRemaining - 1);

@@ -270,7 +270,7 @@ INLINE bool pop(run *s, int op) {
 INLINE void come_round(run *s, int size, int jump_cycles) {
     cw_gb_lane *lane = s->lane;
     const registers *r = &s->r;
-    if (G_LIKELY((unsigned)size > CW_GB_LONGEST_WAIT || s->ip == lane->wait.working_loop))
+    if (G_LIKELY((unsigned)size > CW_GB_LONGEST_WAIT || s->ip + size == lane->wait.working_jump))
         return;
     lane->cycles_left = s->cycles_left;
     cw_gb_skip_waiting(lane, s->ip, size, jump_cycles,
@@ -279,10 +279,11 @@ INLINE void come_round(run *s, int size, int jump_cycles) {
     s->cycles_left = lane->cycles_left;
 }
 
-/* Within a page, the window stays the same. */
+/* Within a page, the window stays the same. Of the last page, only high RAM has one. */
 INLINE bool jump_nearby(run *s, int bytes, int cycles, unsigned target) {
-    unsigned pc = pc_of(s);
-    if (G_UNLIKELY((pc ^ target) >> CW_GB_PAGE_BITS || pc >= GB_BASE_IO))
+    const unsigned last_page = GB_REGION_OTHER << CW_GB_PAGE_BITS, pc = pc_of(s);
+    if (G_UNLIKELY((pc ^ target) >> CW_GB_PAGE_BITS ||
+                   (target >= last_page && target < GB_BASE_HRAM)))
         return jump(s, bytes, cycles, target);
     retire(s, (int)(target - pc), cycles);
     come_round(s, (int)(pc - target), cycles);

@@ -49,8 +49,10 @@ enum { CW_GB_PAGE_BITS = 12, CW_GB_PAGE_COUNT = 16 };
 
 /* The short loop that the interpreter last came round in. */
 typedef struct cw_gb_wait {
-    uintptr_t working_loop; /* one that is known to do more than wait */
+    uintptr_t working_jump; /* ends a loop that is known to do more than wait */
     uintptr_t body;
+    int size;
+    int cycles; /* of one turn */
     uint64_t registers;
     cw_tick turn_began;
     cw_tick steady_until; /* what this turn has read from devices holds until then */

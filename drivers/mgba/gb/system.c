@@ -21,11 +21,19 @@ static void end_overdue_frame(struct mTiming *timing, void *context, uint32_t la
     self->frame_cut_short = true;
 }
 
-/* Hardware ignores the boot ROM's switch once it is thrown. The core takes 0xFF there to mean
- * that a boot ROM is mapped, and later frees a pointer into the cartridge. */
+/* Two writes that games do not make, and that the core does not survive.
+ *
+ * Hardware ignores the boot ROM's switch once it is thrown. The core takes 0xFF there to mean that
+ * a boot ROM is mapped, and later frees a pointer into the cartridge.
+ *
+ * The core refuses an HDMA from video RAM, but lets one that is running go on to the new, unmasked
+ * destination, which can be its own registers. */
 static void store_guarded(struct SM83Core *cpu, uint16_t address, int8_t value) {
+    struct GBMemory *memory = &((struct GB *)cpu->master)->memory;
     if (address != (GB_BASE_IO | GB_REG_BANK))
         GBStore8(cpu, address, value);
+    if (address == (GB_BASE_IO | GB_REG_HDMA5) && memory->hdmaSource >> 13 == GB_BASE_VRAM >> 13)
+        memory->isHdma = false;
 }
 
 static bool open_gb(cw_mgba *machine, const cw_core_options *options, cw_error *error) {

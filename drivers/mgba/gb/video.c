@@ -147,6 +147,14 @@ static void begin_hblank(struct GB *gb) {
     enter(video, MODE_HBLANK, HBLANK - stall(gb));
 }
 
+/* What the transfer gains, hblank loses, so the sprites need not be counted. */
+static void finish_line(struct GB *gb) {
+    struct GBVideo *video = &gb->video;
+    if (is_drawing(video))
+        video->renderer->drawRange(video->renderer, 0, GB_VIDEO_HORIZONTAL_PIXELS, video->ly);
+    enter(video, MODE_HBLANK, TRANSFER + HBLANK);
+}
+
 /* Passes the whole lines that end by `time`. The step that follows sets the registers. */
 static void skip_lines(struct GBVideo *video, cw_tick time) {
     int lines = (int)((time - video->modeEvent.when) / LINE);
@@ -179,7 +187,9 @@ static void advance_quietly(cw_gb_lane *lane, cw_tick time) {
     struct GB *gb = lane->gb;
     struct GBVideo *video = &gb->video;
     do {
-        if (video->mode == MODE_SEARCH) {
+        if (video->mode == MODE_SEARCH && !cw_tick_before(time, end_of_line(gb))) {
+            finish_line(gb);
+        } else if (video->mode == MODE_SEARCH) {
             begin_transfer(gb);
         } else if (video->mode == MODE_TRANSFER) {
             begin_hblank(gb);

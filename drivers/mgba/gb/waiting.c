@@ -61,16 +61,20 @@ static int turns_to_skip(const cw_gb_lane *lane, cw_tick now, int turn_cycles) {
 void cw_gb_skip_waiting(cw_gb_lane *lane, uintptr_t body, int size, int jump_cycles,
                         uint64_t registers) {
     cw_gb_wait *wait = &lane->wait;
-    int cycles = body_cycles(cw_gb_byte_at(body, 0), size);
-    if (cycles < 0) {
-        wait->working_loop = body;
-        return;
-    }
-    cycles += jump_cycles;
+    bool again = wait->body == body && wait->size == size;
     cw_tick now = cw_gb_now(lane);
-    if (wait->body == body && wait->registers == registers &&
-        now - wait->turn_began == (cw_tick)cycles << lane->cycle_shift)
-        lane->cycles_left -= cycles * turns_to_skip(lane, now, cycles);
+    if (again && now - wait->turn_began == (cw_tick)wait->cycles << lane->cycle_shift) {
+        if (wait->registers == registers)
+            lane->cycles_left -= wait->cycles * turns_to_skip(lane, now, wait->cycles);
+    } else {
+        int cycles = body_cycles(cw_gb_byte_at(body, 0), size);
+        if (cycles < 0) {
+            wait->working_jump = body + size;
+            return;
+        }
+        wait->cycles = cycles + jump_cycles;
+    }
+    wait->size = size;
     wait->body = body;
     wait->registers = registers;
     wait->turn_began = cw_gb_now(lane);
