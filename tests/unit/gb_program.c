@@ -3,16 +3,19 @@
 enum { BANK = 0x4000, BANKS = 4, START = 0x150, HANDLERS = 0x3000, SUBROUTINES = 0x3800 };
 enum { SLOT = 0x100, SUBROUTINE_COUNT = 6, LOG_CURSOR = 0xFE, DMA_ROUTINE = 0x80 };
 
+/* Takes over `rom`. */
 static cw_image *finish(uint8_t *rom, size_t size, gb_header header) {
     memcpy(rom + 0x100, (uint8_t[]){0x00, 0xC3, START & 0xFF, START >> 8}, 4);
     rom[0x143] = header.color ? 0x80 : 0;
     rom[0x147] = header.mapper;
     rom[0x149] = header.ram_size;
-    return fixture_image(rom, size, header.color ? CW_SYSTEM_GBC : CW_SYSTEM_GB);
+    cw_image *image = fixture_image(rom, size, header.color ? CW_SYSTEM_GBC : CW_SYSTEM_GB);
+    g_free(rom);
+    return image;
 }
 
 cw_image *gb_program(gb_header header, const uint8_t *code, size_t size) {
-    g_autofree uint8_t *rom = g_malloc0(2 * BANK);
+    uint8_t *rom = g_malloc0(2 * BANK);
     memcpy(rom + START, code, size);
     return finish(rom, 2 * BANK, header);
 }
@@ -26,10 +29,11 @@ static uint8_t *random_bytes(GRand *random, size_t size) {
 
 cw_image *gb_noise(gb_header header, size_t size, uint32_t seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autofree uint8_t *rom = random_bytes(random, size);
+    uint8_t *rom = random_bytes(random, size);
     /* Most illegal opcodes go, or every such cartridge would lock up within a few steps. */
+    const uint8_t illegal[] = {0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD};
     for (size_t i = 0; i < size; i++) {
-        if (memchr("\xD3\xDB\xDD\xE3\xE4\xEB\xEC\xED\xF4\xFC\xFD", rom[i], 11) && i % 256)
+        if (memchr(illegal, rom[i], sizeof illegal) && i % 256)
             rom[i] = i % 2 ? 0xE0 : 0xEA;
     }
     return finish(rom, size, header);
@@ -301,7 +305,7 @@ static void write_start(writer *w) {
 
 cw_image *gb_random_program(uint32_t seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autofree uint8_t *rom = random_bytes(random, BANK * BANKS);
+    uint8_t *rom = random_bytes(random, BANK * BANKS);
     writer state = {random, rom, 0, g_rand_int(random) | 0xF}, *w = &state;
     if (seed % 3 == 0)
         w->habits |= g_rand_int(random);

@@ -269,8 +269,9 @@ static void a_locked_or_stopped_cpu_still_has_frames(void **state) {
 static void a_rom_too_large_for_any_cartridge_is_refused(void **state) {
     console *c = *state;
     enum { SIZE = (8 << 20) + 1 };
-    g_autofree uint8_t *rom = g_malloc0(SIZE);
+    uint8_t *rom = g_malloc0(SIZE);
     insert(c, fixture_image(rom, SIZE, CW_SYSTEM_GB));
+    g_free(rom);
     assert_false(switch_on(c, NULL, 0));
     assert_int_equal(c->error.status, CW_ROM_INVALID);
     assert_non_null(strstr(c->error.message, "8 MiB"));

@@ -32,10 +32,15 @@ static inline struct GBVideoSoftwareRenderer *cw_gb_renderer(const struct GB *gb
     return (struct GBVideoSoftwareRenderer *)gb->video.renderer;
 }
 
+/* Whether the core fetches straight from a bank of the ROM, and not as it reads data. */
+static inline bool cw_gb_fetch_is_direct(const struct SM83Core *cpu) {
+    return cpu->memory.cpuLoad8 != cpu->memory.load8;
+}
+
 /* Whether instruction fetches read 0xFF. The core decides that at each jump, by whether an OAM
  * DMA then holds the cartridge's bus, and keeps to it until the next one. */
 static inline bool cw_gb_fetch_is_blocked(const struct SM83Core *cpu) {
-    return cpu->memory.cpuLoad8 != GBLoad8 && cpu->memory.activeMask == 0;
+    return cw_gb_fetch_is_direct(cpu) && cpu->memory.activeMask == 0;
 }
 
 /* Whether an HDMA is copying from cartridge RAM, which may be absent: it then copies the last byte

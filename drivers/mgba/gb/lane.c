@@ -36,6 +36,7 @@ void cw_gb_lane_aim(cw_gb_lane *lane) {
     lane->deadline = now + cycles(lane, lane->cycles_left);
 }
 
+/* An OAM DMA is among these only while its wait is skipped: the interpreter never runs in one. */
 static bool falls_behind(const struct GB *gb, const struct mTimingEvent *event) {
     return event == &gb->video.modeEvent || event == &gb->timer.event ||
            event == &gb->audio.sampleEvent || event == &gb->memory.dmaEvent;
@@ -60,10 +61,10 @@ static bool runs_before(const struct mTimingEvent *a, const struct mTimingEvent 
     return a->when == b->when ? a->priority < b->priority : cw_tick_before(a->when, b->when);
 }
 
-/* Catching up moves events without relinking them. */
+/* Catching up moves events without relinking them. There is always one, the timer's. */
 static void sort_events(struct mTiming *timing) {
-    struct mTimingEvent *unsorted = timing->root;
-    timing->root = NULL;
+    struct mTimingEvent *unsorted = timing->root->next;
+    timing->root->next = NULL;
     while (unsorted) {
         struct mTimingEvent *event = unsorted, **place = &timing->root;
         unsorted = event->next;
@@ -194,7 +195,7 @@ static bool skip_dma_wait(cw_gb_lane *lane) {
 static bool fetch_is_plain(const struct GB *gb) {
     const struct SM83Core *cpu = gb->cpu;
     return !cw_gb_fetch_is_blocked(cpu) && !cw_gb_hdma_reads_open_bus(gb) &&
-           (cpu->pc >= GB_BASE_VRAM || cpu->memory.cpuLoad8 != GBLoad8);
+           (cpu->pc >= GB_BASE_VRAM || cw_gb_fetch_is_direct(cpu));
 }
 
 static bool try_lane(cw_gb_lane *lane) {
@@ -251,6 +252,7 @@ static void pass_halt(cw_gb_lane *lane) {
         pass_tardy_halt(lane);
 }
 
+/* The core runs one instruction after each stretch of the lane: the one that ended it. */
 void cw_gb_lane_run_frame(cw_gb_lane *lane, bool shown) {
     struct GB *gb = lane->gb;
     struct SM83Core *cpu = lane->cpu;

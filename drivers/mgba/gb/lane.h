@@ -1,7 +1,7 @@
 /* The fast lane: it runs a Game Boy between the moments that need the core.
  *
  * The core's structs stay the only copy of the machine. The lane runs whole instructions on them
- * while four of the core's events fall behind (video, timer, sound and OAM DMA), and brings each
+ * while three of the core's events fall behind (video, timer and sound), and brings each
  * up to date by arithmetic when a program is about to notice. Two kinds of moment interrupt it:
  *
  *   - A signal is a video step that may raise the STAT interrupt. The lane has the core take that
@@ -67,7 +67,7 @@ typedef struct cw_gb_lane {
     int cycle_shift;  /* ticks in a machine cycle, as a power of two */
     cw_tick signal;
     cw_tick barrier;
-    bool may_halt;
+    bool may_halt; /* whether the events of a halt can be skipped */
 
     /* Plain memory by 4 KiB page, each less its page's address; zero where it is not plain. */
     uintptr_t readable[CW_GB_PAGE_COUNT];
@@ -150,10 +150,11 @@ bool cw_gb_always_writes(unsigned address);
 
 void cw_gb_video_install(cw_gb_lane *lane);
 void cw_gb_video_advance(cw_gb_lane *lane, cw_tick time);
-/* Each is no later than the real thing. */
+/* The first three may be early, and never late. */
 cw_tick cw_gb_video_next_signal(const struct GB *gb, cw_tick now);
 cw_tick cw_gb_video_next_barrier(const struct GB *gb, cw_tick now);
 cw_tick cw_gb_video_next_sprite_read(const struct GB *gb);
+/* When LY next changes. */
 cw_tick cw_gb_video_next_line(const struct GB *gb);
 
 static inline void cw_gb_video_catch_up(cw_gb_lane *lane, cw_tick time) {
@@ -163,7 +164,9 @@ static inline void cw_gb_video_catch_up(cw_gb_lane *lane, cw_tick time) {
 
 /* timer.c */
 
+/* `time` is one of the CPU's clock edges. */
 void cw_gb_timer_catch_up(struct GB *gb, cw_tick time);
+/* The next overflow or, if asked for, step of the sound's sequencer. */
 cw_tick cw_gb_timer_next_barrier(const struct GB *gb, bool including_sound);
 
 /* sound.c */

@@ -71,7 +71,7 @@ static void place_sprites(cw_gb_painter *painter, int height) {
     uint64_t moved = 0;
     for (int i = 0; i < GB_VIDEO_MAX_OBJ; i++) {
         if (height != painter->sprite_height ||
-            memcmp(&oam[i], &painter->sprites[i], sizeof *oam)) {
+            memcmp(&oam[i], &painter->sprites[i], sizeof *oam) != 0) {
             toggle_sprite(painter, i);
             moved |= (uint64_t)1 << i;
         }

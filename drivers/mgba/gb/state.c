@@ -112,8 +112,7 @@ static void walk_mapper(cells *walk, struct GB *gb) {
 /* Where the core fetches instructions from, which only a jump changes. */
 static void walk_fetch(cells *walk, struct GB *gb) {
     struct SM83Core *cpu = gb->cpu;
-    uint16_t address =
-        cpu->memory.cpuLoad8 == GBLoad8 ? GB_BASE_VRAM : cpu->memory.activeRegionEnd - 1;
+    uint16_t address = cw_gb_fetch_is_direct(cpu) ? cpu->memory.activeRegionEnd - 1 : GB_BASE_VRAM;
     bool blocked = cw_gb_fetch_is_blocked(cpu);
     CELL(address), CELL(blocked);
     if (!walk->loading)
