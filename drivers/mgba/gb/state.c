@@ -3,6 +3,7 @@
  *     CORE  mGBA's savestate, with what no program can observe set to zero
  *     MORE  32-bit cells: what that savestate leaves out or restores wrongly
  *     MAPR  the mapper's registers, as the core lays them out
+ *     VERS  that core's version: another one goes by what CORE says of the mapper
  *     SRAM  cartridge RAM
  *     SUMS  a hash of the registers above, since wrong ones can hang the core
  *
@@ -190,6 +191,7 @@ void cw_gb_save(cw_mgba *machine, GByteArray *out) {
 
     cw_blocks_add(out, "MORE", 1, walk.values, sizeof walk.values);
     cw_blocks_add(out, "MAPR", 1, mapper.data, mapper.size);
+    cw_blocks_add(out, "VERS", 1, machine->core.version, strlen(machine->core.version));
     cw_blocks_add(out, "SRAM", 1, gb->memory.sram, gb->sramSize);
     cw_blocks_add(out, "SUMS", 1, &hash, sizeof hash);
 }
@@ -208,6 +210,13 @@ static bool deserialize(struct GB *gb, const core_state *state, cw_error *error)
     memcpy(gb->memory.io, state->io, sizeof gb->memory.io);
     cw_gb_renderer(gb)->objMax = 0;
     return true;
+}
+
+static bool is_from_same_core(const cw_mgba *machine, const cw_blocks *blocks) {
+    cw_block version;
+    return cw_blocks_find(blocks, "VERS", &version) &&
+           version.size == strlen(machine->core.version) &&
+           memcmp(version.data, machine->core.version, version.size) == 0;
 }
 
 bool cw_gb_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
@@ -231,7 +240,7 @@ bool cw_gb_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
 
     if (sram.size)
         memcpy(gb->memory.sram, sram.data, sram.size);
-    if (machine->tested_version && mapper.size == sizeof gb->memory.mbcState)
+    if (is_from_same_core(machine, blocks) && mapper.size == sizeof gb->memory.mbcState)
         memcpy(&gb->memory.mbcState, mapper.data, mapper.size);
     memcpy(walk.values, more.data, more.size);
     walk_machine(&walk, gb);
