@@ -124,7 +124,11 @@ static inline void cw_gba_note_vram(cw_gba *board, uint32_t offset) {
 
 /* events.c */
 /* What a waiting program looks at, of the things that quiet events change. */
-typedef enum cw_gba_watch { CW_WATCH_LINE = 1, CW_WATCH_HBLANK = 2 } cw_gba_watch;
+typedef enum cw_gba_watch {
+    CW_WATCH_LINE = 1,
+    CW_WATCH_HBLANK = 2,
+    CW_WATCH_TIMER = 4
+} cw_gba_watch;
 
 void cw_gba_install_events(cw_gba *board);
 /* Takes back the events that the core sets aside after a reset or a load. */
@@ -136,6 +140,10 @@ bool cw_gba_pass_quiet_events(cw_gba *board);
 int32_t cw_gba_quiet_until(const cw_gba *board, unsigned watched);
 /* Passes all events up to and including `cycles`, which is less than cw_gba_quiet_until. */
 void cw_gba_coast(cw_gba *board, int32_t cycles);
+
+/* Brings a timer's register up to `instant`, and says until when it then stays. Fails if that takes
+ * more than counting. */
+bool cw_gba_count_timer(struct GBA *gba, int index, uint32_t instant, uint32_t *steady_until);
 
 /* lane/run.c */
 void cw_gba_open_lane(cw_gba *board);

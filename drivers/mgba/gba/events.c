@@ -181,12 +181,33 @@ static uint32_t timer_period(const struct GBATimer *timer) {
     return (0x10000U - timer->reload) << GBATimerFlagsGetPrescaleBits(timer->flags);
 }
 
+/* Whether the timer's event is due just when its count runs over. It nearly always is. */
+static bool keeps_time(struct GBA *gba, int index) {
+    const struct GBATimer *timer = &gba->timers[index];
+    uint32_t ticks = 0x10000U - *timer_count(gba, index);
+    return timer->event.when - (uint32_t)timer->lastEvent ==
+           ticks << GBATimerFlagsGetPrescaleBits(timer->flags);
+}
+
+bool cw_gba_count_timer(struct GBA *gba, int index, uint32_t instant, uint32_t *steady_until) {
+    struct GBATimer *timer = &gba->timers[index];
+    *steady_until = instant + FAR;
+    if (!GBATimerFlagsIsEnable(timer->flags) || GBATimerFlagsIsCountUp(timer->flags))
+        return true;
+    unsigned scale = GBATimerFlagsGetPrescaleBits(timer->flags);
+    uint32_t tick = instant >> scale << scale;
+    uint32_t count = *timer_count(gba, index) + ((int32_t)(tick - timer->lastEvent) >> scale);
+    if (count > 0xFFFF || !keeps_time(gba, index))
+        return false;
+    *timer_count(gba, index) = count;
+    timer->lastEvent = (int32_t)tick;
+    *steady_until = tick + (1U << scale);
+    return true;
+}
+
 static int32_t timer_quiet_cycles(struct GBA *gba, int index) {
     const struct GBATimer *timer = &gba->timers[index];
-    uint32_t to_overflow = (0x10000U - *timer_count(gba, index))
-                           << GBATimerFlagsGetPrescaleBits(timer->flags);
-    if (GBATimerFlagsIsDoIrq(timer->flags) ||
-        timer->event.when - (uint32_t)timer->lastEvent != to_overflow)
+    if (GBATimerFlagsIsDoIrq(timer->flags) || !keeps_time(gba, index))
         return 0;
     int32_t overflows = drives_next_timer(gba, index) ? 0xFFFF - *timer_count(gba, index + 1) : FAR;
     for (int b = 0; b < 2; b++) {
@@ -226,7 +247,7 @@ static int32_t quiet_cycles(const cw_gba *board, const struct mTimingEvent *even
     if (event == &gba->audio.sampleEvent)
         return FAR;
     int timer = timer_of(gba, event);
-    return timer < 0 ? 0 : timer_quiet_cycles(gba, timer);
+    return timer < 0 || watched & CW_WATCH_TIMER ? 0 : timer_quiet_cycles(gba, timer);
 }
 
 /* Passes the first event of the queue as often as it is due by `instant`, and queues it again. */

@@ -150,7 +150,7 @@ CW_INLINE shifted shift_by_register(const cw_lane_registers *cpu, shift_kind kin
 CW_INLINE int32_t multiplier_cycles(uint32_t operand, bool is_signed) {
     if (is_signed)
         operand ^= (int32_t)operand >> 31;
-    return (39 - __builtin_clz(operand | 1)) >> 3;
+    return 1 + (operand > 0xFF) + (operand > 0xFFFF) + (operand > 0xFFFFFF);
 }
 
 #endif

@@ -14,6 +14,11 @@ enum { WIDTH = 4 };
 #define SHAPE(name, ...)                                                                           \
     CW_INLINE cw_lane_stop name(cw_lane *lane, uint32_t pc, int32_t left, cw_arm_op *op,           \
                                 __VA_ARGS__)
+/* The same for one that reaches memory. Its shape is told where to look and what to call next. */
+#define ACCESS(name, shape, ...)                                                                   \
+    __attribute__((noinline)) VARIANT(name##_anywhere, shape, ANYWHERE, foreign, __VA_ARGS__)      \
+        VARIANT(name, shape, COMMON, name##_anywhere, __VA_ARGS__)
+#define ACCESS_SHAPE(name, ...) SHAPE(name, reach where, cw_arm_handler *otherwise, __VA_ARGS__)
 #define R(field) (lane->cpu.r[op->field])
 
 static cw_arm_handler decode_and_run;
@@ -23,7 +28,7 @@ CW_INLINE cw_arm_op *slot_of(const cw_lane *lane, uint32_t pc) {
 }
 
 CW_INLINE cw_lane_stop run_at(cw_lane *lane, uint32_t pc, int32_t left, cw_arm_op *op) {
-    if (G_UNLIKELY(left <= 0))
+    if (G_UNLIKELY(left < 0))
         return stop(lane, pc, left, CW_LANE_DUE);
     if (G_UNLIKELY(op->opcode != fetch(lane, pc, WIDTH)))
         return decode_and_run(lane, pc, left, op);
@@ -184,10 +189,11 @@ CW_INLINE uint32_t offset_of(const cw_lane *lane, const cw_arm_op *op, offset_fo
     return op->value * (from == SCALED ? R(rm) : shift_past(op->shift, R(rm), op->amount).value);
 }
 
-SHAPE(access_one, access_kind kind, unsigned size, indexing when, offset_form from) {
+ACCESS_SHAPE(access_one, access_kind kind, unsigned size, indexing when, offset_form from) {
     uint32_t base = R(rn), moved = base + offset_of(lane, op, from);
-    if (!transfer(lane, pc, WIDTH, &left, kind, size, when == AFTER ? base : moved, &R(rd)))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+    uint32_t address = when == AFTER ? base : moved;
+    if (G_UNLIKELY(!transfer(lane, pc, WIDTH, &left, where, kind, size, address, &R(rd))))
+        return otherwise(lane, pc, left, op);
     if (when != OFFSET)
         R(rn) = moved;
     return next(lane, pc, left, op);
@@ -206,34 +212,33 @@ SHAPE(access_one, access_kind kind, unsigned size, indexing when, offset_form fr
     EACH_INDEXING(X, LOAD, 1, ANY_SHIFT) EACH_INDEXING(X, LOAD, 4, ANY_SHIFT)
 // clang-format on
 #define DEFINE_ACCESS(kind, size, when, from)                                                      \
-    VARIANT(kind##size##_##when##_##from, access_one, kind, size, when, from)
+    ACCESS(kind##size##_##when##_##from, access_one, kind, size, when, from)
 #define LIST_ACCESS(kind, size, when, from)                                                        \
     [kind][(size) / 2][when][from] = kind##size##_##when##_##from,
 EACH_ACCESS(DEFINE_ACCESS)
 static cw_arm_handler *const ACCESSES[3][3][3][3] = {EACH_ACCESS(LIST_ACCESS)};
 
-SHAPE(load_pc, offset_form from) {
+ACCESS_SHAPE(load_pc, offset_form from) {
     uint32_t target;
-    if (!load(lane, pc, WIDTH, &left, R(rn) + offset_of(lane, op, from), 4, &target))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+    if (!load(lane, pc, WIDTH, &left, where, R(rn) + offset_of(lane, op, from), 4, &target))
+        return otherwise(lane, pc, left, op);
     return jump(lane, pc, left, target & ~1U);
 }
-VARIANT(load_pc_constant, load_pc, CONSTANT)
-VARIANT(load_pc_scaled, load_pc, SCALED)
+ACCESS(load_pc_constant, load_pc, CONSTANT)
+ACCESS(load_pc_scaled, load_pc, SCALED)
 
 /* `value` leads from the base to the lowest address, and `amount` is the base's signed change. */
-SHAPE(move_block, bool loads, bool jumps) {
+ACCESS_SHAPE(move_block, bool loads, bool jumps) {
     uint32_t lowest = R(rn) + op->value;
     unsigned list = bits(op->opcode, 0, 16);
-    if (!(loads ? load_many(lane, pc, WIDTH, &left, lowest, list, op->count)
-                : store_many(lane, pc, WIDTH, &left, lowest, list, op->count)))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+    if (G_UNLIKELY(!transfer_block(lane, pc, WIDTH, &left, where, loads, lowest, list, op->count)))
+        return otherwise(lane, pc, left, op);
     R(rn) += sign_extend(op->amount, 8);
     return jumps ? jump(lane, pc, left, lane->cpu.r[ARM_PC] & ~1U) : next(lane, pc, left, op);
 }
-VARIANT(stm, move_block, false, false)
-VARIANT(ldm, move_block, true, false)
-VARIANT(ldm_with_pc, move_block, true, true)
+ACCESS(stm, move_block, false, false)
+ACCESS(ldm, move_block, true, false)
+ACCESS(ldm_with_pc, move_block, true, true)
 
 /* Jumps */
 
@@ -401,7 +406,7 @@ static void decode(cw_arm_op *op, uint32_t opcode) {
         op->run = test != AL || may_read_pc(op) ? GUARDS[test] : op->body;
 }
 
-G_GNUC_NO_INLINE INSTRUCTION(decode_and_run) {
+__attribute__((noinline, cold)) INSTRUCTION(decode_and_run) {
     if (op->run != back_to_first_slot)
         decode(op, fetch(lane, pc, WIDTH));
     return op->run(lane, pc, left, op);

@@ -1,35 +1,105 @@
+/* The less common places that the lane can reach. */
 #include "drivers/mgba/gba/lane/bus.h"
 
-const uint8_t cw_lane_io_kinds[SIZE_IO / 2] = {
-    [REG_DISPCNT / 2] = IO_LIVE,
-    [REG_DISPSTAT / 2] = IO_LIVE | CW_WATCH_HBLANK,
-    [REG_VCOUNT / 2] = IO_LIVE | CW_WATCH_LINE,
-    [REG_BG0CNT / 2 ... REG_BG3CNT / 2] = IO_STEADY,
-    [REG_SOUNDCNT_X / 2] = IO_LIVE,
-    [REG_DMA0CNT_HI / 2] = IO_LIVE,
-    [REG_DMA1CNT_HI / 2] = IO_LIVE,
-    [REG_DMA2CNT_HI / 2] = IO_LIVE,
-    [REG_DMA3CNT_HI / 2] = IO_LIVE,
-    [REG_KEYINPUT / 2] = IO_STEADY,
-    [REG_KEYCNT / 2] = IO_STEADY,
-    [REG_IE / 2] = IO_STEADY,
-    [REG_IF / 2] = IO_LIVE,
-    [REG_IME / 2] = IO_LIVE,
+/* The I/O registers that the lane can read. Reading a live one also tells the core that the game is
+ * not in its idle loop. */
+enum { STEADY = 1 << 3, LIVE = 1 << 4 };
+static const uint8_t REGISTER_KINDS[SIZE_IO / 2] = {
+    [REG_DISPCNT / 2] = LIVE,
+    [REG_DISPSTAT / 2] = LIVE | CW_WATCH_HBLANK,
+    [REG_VCOUNT / 2] = LIVE | CW_WATCH_LINE,
+    [REG_BG0CNT / 2 ... REG_BG3CNT / 2] = STEADY,
+    [REG_SOUNDCNT_X / 2] = LIVE,
+    [REG_DMA0CNT_HI / 2] = LIVE,
+    [REG_DMA1CNT_HI / 2] = LIVE,
+    [REG_DMA2CNT_HI / 2] = LIVE,
+    [REG_DMA3CNT_HI / 2] = LIVE,
+    [REG_TM0CNT_LO / 2] = LIVE | CW_WATCH_TIMER,
+    [REG_TM0CNT_HI / 2] = STEADY,
+    [REG_TM1CNT_LO / 2] = LIVE | CW_WATCH_TIMER,
+    [REG_TM1CNT_HI / 2] = STEADY,
+    [REG_TM2CNT_LO / 2] = LIVE | CW_WATCH_TIMER,
+    [REG_TM2CNT_HI / 2] = STEADY,
+    [REG_TM3CNT_LO / 2] = LIVE | CW_WATCH_TIMER,
+    [REG_TM3CNT_HI / 2] = STEADY,
+    [REG_KEYINPUT / 2] = STEADY,
+    [REG_KEYCNT / 2] = STEADY,
+    [REG_IE / 2] = STEADY,
+    [REG_IF / 2] = LIVE,
+    [REG_IME / 2] = LIVE,
 };
 
-bool cw_lane_store_many_in_video(cw_lane *lane, uint32_t address, unsigned list, unsigned count) {
-    uint8_t *bytes = find_in_video(lane, address, 4 * count);
-    if (!bytes || address + 4 * count >= BASE_CART0)
+/* A read sees a timer as it was two cycles before the instruction began. */
+static bool read_timer(cw_lane *lane, int index, int32_t left) {
+    const int32_t delay = 2;
+    uint32_t steady_until;
+    if (!cw_gba_count_timer(lane->gba, index, lane->last_cycle - left - delay, &steady_until))
         return false;
-    /* Outside VRAM this gives up at the first word that differs, before it has written any. */
-    for (; list; list &= list - 1, address += 4, bytes += 4) {
-        uint32_t value = lane->cpu.r[__builtin_ctz(list)];
-        if (peek(bytes, 4) == value)
-            continue;
-        if (address >> 24 != REGION_VRAM)
-            return false;
-        poke(lane, bytes, 4, value);
-        cw_gba_note_vram(lane->board, address - BASE_VRAM);
-    }
+    steady_until += delay;
+    if (!(lane->watched & CW_WATCH_TIMER) || (int32_t)(steady_until - lane->next_tick) < 0)
+        lane->next_tick = steady_until;
     return true;
+}
+
+static const uint8_t *find_register(cw_lane *lane, uint32_t offset, unsigned size, int32_t left) {
+    struct GBA *gba = lane->gba;
+    unsigned first = REGISTER_KINDS[offset / 2], last = REGISTER_KINDS[(offset + size - 1) / 2];
+    if (!first || !last ||
+        (first & CW_WATCH_TIMER && !read_timer(lane, (int)(offset - REG_TM0CNT_LO) / 4, left)))
+        return NULL;
+    lane->watched |= first | last;
+    if ((first | last) & LIVE)
+        gba->haltPending = false;
+    if (offset / 2 == REG_KEYINPUT / 2)
+        CW_IO(gba, KEYINPUT) = ~gba->keysActive & 0x3FF;
+    return (const uint8_t *)gba->memory.io + offset;
+}
+
+/* The last of the ROM's three windows ends in the EEPROM's. */
+static const uint8_t *find_in_rom(const cw_lane *lane, uint32_t address, unsigned size) {
+    uint32_t offset = address & (SIZE_CART0 - 1);
+    bool plain = address < BASE_CART2_EX - size && (address ^ (address + size - 1)) < SIZE_CART0;
+    return plain && offset + size <= lane->rom_size ? lane->rom + offset : NULL;
+}
+
+const uint8_t *cw_lane_find_readable(cw_lane *lane, uint32_t address, unsigned size, int32_t left) {
+    const struct GBAMemory *memory = &lane->gba->memory;
+    if (address - BASE_IO < SIZE_IO)
+        return find_register(lane, address - BASE_IO, size, left);
+    if (address < SIZE_BIOS && memory->activeRegion == REGION_BIOS)
+        return (const uint8_t *)memory->bios + address;
+    return address >= BASE_CART0 ? find_in_rom(lane, address, size)
+                                 : find_in_video(lane, address, size);
+}
+
+/* Outside VRAM this gives up at the first word that differs, and so before it has written any. */
+static bool store_words_in_video(cw_lane *lane, uint32_t address, unsigned list) {
+    for (; list; list &= list - 1, address += 4)
+        if (!store_in_video(lane, address, 4, lane->cpu.r[__builtin_ctz(list)]))
+            return false;
+    return true;
+}
+
+int32_t cw_lane_transfer_block(cw_lane *lane, bool loads, uint32_t address, unsigned list,
+                               unsigned count) {
+    unsigned region = address >> BASE_OFFSET, size = 4 * count;
+    uint8_t *ram = region == REGION_WORKING_RAM
+                       ? within_mirror(lane->ewram, SIZE_WORKING_RAM, address, size)
+                   : region == REGION_WORKING_IRAM
+                       ? within_mirror(lane->iwram, SIZE_WORKING_IRAM, address, size)
+                       : NULL;
+    const uint8_t *bytes = ram                              ? ram
+                           : address < BASE_CART0 - size    ? find_in_video(lane, address, size)
+                           : loads && address >= BASE_CART0 ? find_in_rom(lane, address, size)
+                                                            : NULL;
+    if (!bytes)
+        return -1;
+    if (loads)
+        load_words(lane, bytes, list);
+    else if (ram)
+        store_words(lane, ram, list);
+    else if (!store_words_in_video(lane, address, list))
+        return -1;
+    int32_t each = (uint8_t)lane->gba->memory.waitstatesSeq32[region];
+    return MAX(each - wait_states(lane, address, 4) + (int32_t)count * (each + 1) + loads, 0);
 }

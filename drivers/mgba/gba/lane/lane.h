@@ -25,7 +25,7 @@ typedef struct cw_lane cw_lane;
 
 /* Why a run of instructions ended. `pc` and `left` say where and when. */
 typedef enum cw_lane_stop {
-    CW_LANE_DUE,     /* an event is due before the instruction at `pc` */
+    CW_LANE_DUE,     /* the cycles ran out before the instruction at `pc` */
     CW_LANE_FOREIGN, /* the instruction at `pc` is the core's */
     CW_LANE_JUMP,    /* the instruction at `pc` is done, but for its jump to `target` */
 } cw_lane_stop;
@@ -69,34 +69,38 @@ typedef struct cw_lane_wait {
 
 struct cw_lane {
     cw_lane_registers cpu;
-    const uint8_t *code;
-    uint32_t code_mask;
-    int32_t fetch_cycles;     /* of an instruction that does nothing else */
-    int32_t refill_cycles;    /* that a jump adds */
-    int32_t break_cycles;     /* that a break in the sequence of fetches adds */
-    uint32_t near, near_size; /* the addresses to which a jump needs no help */
-    uint32_t prefetch_bits;   /* the cartridge's prefetcher takes 2^this cycles a halfword */
+    uintptr_t origin; /* plus an address in the present stretch of code gives its place */
+    uint32_t code_start, code_size; /* of that stretch */
+    int32_t rom_cycles[2];          /* that a load of less than a word, and of a word, adds */
+    int32_t ewram_waits[2];
+    int32_t fetch_cycles;   /* of an instruction that does nothing else */
+    int32_t refill_cycles;  /* that a jump adds */
+    int32_t break_cycles;   /* that a break in the sequence of fetches adds */
+    uint32_t near_size;     /* of its first part, to which a jump needs no help */
+    uint32_t prefetch_bits; /* the cartridge's prefetcher takes 2^this cycles a halfword */
     bool prefetching, thumb;
     uint32_t prefetched; /* the address that the prefetcher has reached */
     uint32_t changed;    /* not zero once a store has changed memory */
     unsigned watched;    /* cw_gba_watch bits of the registers that were read */
+    uint32_t next_tick;  /* when a timer that was read will read otherwise, at the earliest */
     uint8_t *iwram, *ewram;
     const uint8_t *rom;
-    size_t rom_size;
+    uint32_t rom_size;
     struct GBA *gba;
     cw_gba *board;
     cw_arm_op *slots;
     uint32_t slot_mask;
 
     uint32_t pc, target; /* bit 0 of `target` says Thumb */
-    int32_t left;        /* cycles until the next event */
+    int32_t left;        /* an instruction starts only while this count of cycles is not negative */
+    uint32_t last_cycle; /* the instant at which `left` is zero */
     cw_lane_wait wait;
     uint32_t traps[CW_MAX_SKIPPED_ROUTINES + 1]; /* addresses to which a jump has effects */
     int trap_count;
     cw_arm_op all_slots[CW_IWRAM_SLOTS + CW_BIOS_SLOTS + CW_OTHER_SLOTS + 3];
 };
 
-/* Run instructions from `lane->pc`, for the `lane->left` cycles that are left. */
+/* Run instructions from `lane->pc`, while `lane->left` lasts. */
 cw_lane_stop cw_thumb_run(cw_lane *lane);
 cw_lane_stop cw_arm_run(cw_lane *lane);
 
@@ -121,7 +125,7 @@ CW_INLINE cw_lane_stop stop_to_jump(cw_lane *lane, uint32_t pc, int32_t left, ui
 }
 
 CW_INLINE bool is_near(const cw_lane *lane, uint32_t target) {
-    return target - lane->near < lane->near_size;
+    return target - lane->code_start < lane->near_size;
 }
 
 /* The little-endian number of `size` bytes at `bytes`. */
@@ -136,7 +140,7 @@ CW_INLINE uint32_t peek(const uint8_t *bytes, unsigned size) {
 }
 
 CW_INLINE uint32_t fetch(const cw_lane *lane, uint32_t pc, unsigned size) {
-    return peek(lane->code + (pc & lane->code_mask), size);
+    return peek((const uint8_t *)(lane->origin + pc), size); // NOLINT(performance-no-int-to-ptr)
 }
 
 #endif

@@ -1,24 +1,49 @@
 /* The turns that the lane and the core take within a frame. */
-#include "drivers/mgba/gba/lane/alu.h"
+#include "drivers/mgba/gba/lane/bus.h"
 
 static unsigned width_of(const cw_lane *lane) {
     return lane->thumb ? WORD_SIZE_THUMB : WORD_SIZE_ARM;
 }
 
-/* The addresses around `pc` to which the core would jump with no further effect. */
-static void find_near(cw_lane *lane) {
-    uint32_t region = lane->gba->memory.activeRegion;
-    uint32_t first = region << BASE_OFFSET, end = first + (1U << BASE_OFFSET);
-    if (region >= REGION_CART0)
-        end = MIN(end, (first & -SIZE_CART0) + (uint32_t)lane->rom_size);
+/* What the core would fetch from `address`, which may lie past the end of the stretch of code. */
+static uint32_t fetch_as_core(const cw_lane *lane, uint32_t address) {
+    const struct ARMMemory *fetching = &lane->board->cpu->memory;
+    return peek((const uint8_t *)fetching->activeRegion + (address & fetching->activeMask),
+                width_of(lane));
+}
+
+/* The stretch of code around `pc`: one mirror of a memory, up to the traps on either side. */
+static void find_code(cw_lane *lane) {
+    const struct ARMMemory *fetching = &lane->board->cpu->memory;
+    uint32_t size = MIN((fetching->activeMask | 3) + 1, 1U << BASE_OFFSET);
+    uint32_t first = lane->pc & -size, last = first + size - 1;
+    lane->origin = (uintptr_t)fetching->activeRegion + (first & fetching->activeMask) - first;
     for (int i = 0; i < lane->trap_count; i++) {
         if (lane->traps[i] < lane->pc)
             first = MAX(first, lane->traps[i] + 1);
+        else if (lane->traps[i] > lane->pc)
+            last = MIN(last, lane->traps[i] - 1);
         else
-            end = MIN(end, lane->traps[i]);
+            last = first = lane->pc;
     }
-    lane->near = first;
-    lane->near_size = lane->wait.jumps_left || end < first ? 0 : end - first;
+    /* Code can run on into another region or past the ROM, but a jump there is another matter. */
+    bool astray = (int)(lane->pc >> BASE_OFFSET) != lane->gba->memory.activeRegion ||
+                  (lane->pc >= BASE_CART0 && lane->pc % SIZE_CART0 >= lane->rom_size);
+    lane->code_start = astray ? lane->pc : first;
+    lane->code_size = astray ? 1 : last - first + 1;
+}
+
+/* Sets how long the next run of instructions may be, and where it may jump. No instruction checks
+ * for the end of the code, but each takes a cycle: so the run is kept too short to get there. */
+static int32_t allow_run(cw_lane *lane, int32_t cycles) {
+    if (G_UNLIKELY(lane->pc - lane->code_start >= lane->code_size))
+        find_code(lane);
+    uint32_t ahead = lane->code_size - (lane->pc - lane->code_start);
+    cycles = MIN(cycles, (int32_t)(ahead / (2 * WORD_SIZE_ARM)) + 1);
+    uint32_t margin = WORD_SIZE_ARM * cycles;
+    lane->near_size =
+        lane->wait.jumps_left || margin > lane->code_size ? 0 : lane->code_size - margin;
+    return cycles;
 }
 
 /* Takes over where and how fast the core fetches. Fails for code in video memory or nowhere. */
@@ -30,11 +55,14 @@ static bool adopt_code(cw_lane *lane) {
         return false;
     int32_t sequential = lane->thumb ? fetching->activeSeqCycles16 : fetching->activeSeqCycles32;
     int32_t first = lane->thumb ? fetching->activeNonseqCycles16 : fetching->activeNonseqCycles32;
-    lane->code = (const uint8_t *)fetching->activeRegion;
-    lane->code_mask = fetching->activeMask;
+    find_code(lane);
     lane->fetch_cycles = 1 + sequential;
     lane->refill_cycles = 2 + first + sequential;
     lane->break_cycles = first - sequential;
+    for (unsigned word = 0; word < 2; word++) {
+        lane->rom_cycles[word] = wait_states(lane, BASE_CART0, 4 * word) + 2 + lane->break_cycles;
+        lane->ewram_waits[word] = wait_states(lane, BASE_WORKING_RAM, 4 * word);
+    }
     lane->prefetching = region >= REGION_CART0 && lane->gba->memory.prefetch;
     lane->prefetch_bits = __builtin_ctz(fetching->activeSeqCycles16 | 8);
     if (!lane->thumb)
@@ -49,8 +77,8 @@ static bool enter(cw_lane *lane) {
     lane->thumb = cpu->executionMode == MODE_THUMB;
     unsigned width = width_of(lane);
     lane->pc = cpu->gprs[ARM_PC] - width;
-    if (!adopt_code(lane) || cpu->prefetch[0] != fetch(lane, lane->pc, width) ||
-        cpu->prefetch[1] != fetch(lane, lane->pc + width, width))
+    if (!adopt_code(lane) || cpu->prefetch[0] != fetch_as_core(lane, lane->pc) ||
+        cpu->prefetch[1] != fetch_as_core(lane, lane->pc + width))
         return false;
     memcpy(lane->cpu.r, cpu->gprs, sizeof lane->cpu.r);
     lane->cpu.result = (cpu->cpsr.n ? INT64_MIN : 0) | !cpu->cpsr.z;
@@ -71,10 +99,8 @@ static void leave(cw_lane *lane) {
     cpu->cpsr.packed = (int32_t)(bits(cpu->cpsr.packed, 0, 28) | flags << 28);
     cpu->shifterCarryOut = (int32_t)lane->cpu.shifted_out & 1;
     lane->gba->memory.lastPrefetchedPc = lane->prefetched;
-    for (int i = 0; i < 2; i++)
-        cpu->prefetch[i] = peek((const uint8_t *)cpu->memory.activeRegion +
-                                    ((lane->pc + i * width) & cpu->memory.activeMask),
-                                width);
+    cpu->prefetch[0] = fetch_as_core(lane, lane->pc);
+    cpu->prefetch[1] = fetch_as_core(lane, lane->pc + width);
 }
 
 static bool is_skipped(const cw_lane *lane, uint32_t address) {
@@ -84,12 +110,13 @@ static bool is_skipped(const cw_lane *lane, uint32_t address) {
     return false;
 }
 
-/* Finishes a jump that is not near, with the core's help. Returns whether the lane can go on. */
+/* Finishes a jump out of the stretch of code, with the core's help. Returns whether the lane can go
+ * on. */
 static bool jump_far(cw_lane *lane) {
     struct ARMCore *cpu = lane->board->cpu;
     bool thumb = lane->target & 1;
     /* The BIOS remembers what was last fetched from it. */
-    cpu->prefetch[1] = fetch(lane, lane->pc + 2 * width_of(lane), width_of(lane));
+    cpu->prefetch[1] = fetch_as_core(lane, lane->pc + 2 * width_of(lane));
     if (thumb != lane->thumb) {
         cpu->cpsr.t = lane->thumb = thumb;
         cpu->executionMode = thumb ? MODE_THUMB : MODE_ARM;
@@ -103,8 +130,19 @@ static bool jump_far(cw_lane *lane) {
     cpu->cycles +=
         2 + (int32_t)(thumb ? fetching->activeNonseqCycles16 + fetching->activeSeqCycles16
                             : fetching->activeNonseqCycles32 + fetching->activeSeqCycles32);
-    if (cpu->halted || is_skipped(lane, lane->pc) || !adopt_code(lane))
+    return !cpu->halted && !is_skipped(lane, lane->pc) && adopt_code(lane);
+}
+
+static bool finish_jump(cw_lane *lane) {
+    uint32_t target = lane->target - lane->thumb;
+    if (target % width_of(lane) == 0 && target - lane->code_start < lane->code_size &&
+        lane->code_size > 1) {
+        lane->pc = target;
+        lane->prefetched = 0;
+        lane->board->cpu->cycles += lane->refill_cycles;
+    } else if (!jump_far(lane)) {
         return false;
+    }
     if (lane->wait.jumps_left)
         cw_lane_note_jump(lane);
     return true;
@@ -112,7 +150,7 @@ static bool jump_far(cw_lane *lane) {
 
 /* Whenever the core looks for events, it leaves the last fetch on the open bus. */
 static bool pass_events(cw_lane *lane) {
-    uint32_t fetched = fetch(lane, lane->pc + width_of(lane), width_of(lane));
+    uint32_t fetched = fetch_as_core(lane, lane->pc + width_of(lane));
     lane->gba->bus = lane->thumb ? fetched << 16 | fetched : fetched;
     cw_lane_consider_waiting(lane, lane->board->cpu->cycles);
     return cw_gba_pass_quiet_events(lane->board);
@@ -125,13 +163,14 @@ static bool run_lane(cw_lane *lane) {
     for (;;) {
         if (cpu->cycles >= cpu->nextEvent && !pass_events(lane))
             return false;
-        find_near(lane);
-        lane->left = cpu->nextEvent - cpu->cycles;
+        lane->left = allow_run(lane, cpu->nextEvent - cpu->cycles) - 1;
+        int32_t last_cycle = cpu->cycles + lane->left;
+        lane->last_cycle = lane->gba->timing.masterCycles + last_cycle;
         cw_lane_stop why = lane->thumb ? cw_thumb_run(lane) : cw_arm_run(lane);
-        cpu->cycles = cpu->nextEvent - lane->left;
+        cpu->cycles = last_cycle - lane->left;
         if (why == CW_LANE_FOREIGN)
             return true;
-        if (why == CW_LANE_JUMP && !jump_far(lane))
+        if (why == CW_LANE_JUMP && !finish_jump(lane))
             return false;
     }
 }

@@ -16,11 +16,16 @@ static handler *const HANDLERS[1 << 10]; /* by the top ten bits */
 #define SHAPE(name, ...)                                                                           \
     CW_INLINE cw_lane_stop name(cw_lane *lane, uint32_t pc, int32_t left, uint32_t opcode,         \
                                 __VA_ARGS__)
+/* The same for one that reaches memory. Its shape is told where to look and what to call next. */
+#define ACCESS(name, shape, ...)                                                                   \
+    __attribute__((noinline)) VARIANT(name##_anywhere, shape, ANYWHERE, foreign, __VA_ARGS__)      \
+        VARIANT(name, shape, COMMON, name##_anywhere, __VA_ARGS__)
+#define ACCESS_SHAPE(name, ...) SHAPE(name, reach where, handler *otherwise, __VA_ARGS__)
 /* The low register that three bits of the opcode name. */
 #define LOW(first_bit) (lane->cpu.r[bits(opcode, first_bit, 3)])
 
 CW_INLINE cw_lane_stop run_at(cw_lane *lane, uint32_t pc, int32_t left) {
-    if (G_UNLIKELY(left <= 0))
+    if (G_UNLIKELY(left < 0))
         return stop(lane, pc, left, CW_LANE_DUE);
     uint32_t opcode = fetch(lane, pc, WIDTH);
     return HANDLERS[opcode >> 6](lane, pc, left, opcode);
@@ -163,83 +168,84 @@ VARIANT(lower_sp, move_sp, -4)
 
 /* Loads and stores */
 
-CW_INLINE cw_lane_stop access_at(cw_lane *lane, uint32_t pc, int32_t left, access_kind kind,
-                                 unsigned size, uint32_t address, uint32_t *data) {
-    if (!transfer(lane, pc, WIDTH, &left, kind, size, address, data))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+ACCESS_SHAPE(access_at, access_kind kind, unsigned size, uint32_t address, uint32_t *data) {
+    if (G_UNLIKELY(!transfer(lane, pc, WIDTH, &left, where, kind, size, address, data)))
+        return otherwise(lane, pc, left, opcode);
     return next(lane, pc, left);
 }
+#define ACCESS_AT(...) access_at(lane, pc, left, opcode, where, otherwise, __VA_ARGS__)
 
-SHAPE(at_constant_offset, access_kind kind, unsigned size) {
-    return access_at(lane, pc, left, kind, size, LOW(3) + size * bits(opcode, 6, 5), &LOW(0));
+ACCESS_SHAPE(at_constant_offset, access_kind kind, unsigned size) {
+    return ACCESS_AT(kind, size, LOW(3) + size * bits(opcode, 6, 5), &LOW(0));
 }
-VARIANT(str_offset, at_constant_offset, STORE, 4)
-VARIANT(ldr_offset, at_constant_offset, LOAD, 4)
-VARIANT(strb_offset, at_constant_offset, STORE, 1)
-VARIANT(ldrb_offset, at_constant_offset, LOAD, 1)
-VARIANT(strh_offset, at_constant_offset, STORE, 2)
-VARIANT(ldrh_offset, at_constant_offset, LOAD, 2)
+ACCESS(str_offset, at_constant_offset, STORE, 4)
+ACCESS(ldr_offset, at_constant_offset, LOAD, 4)
+ACCESS(strb_offset, at_constant_offset, STORE, 1)
+ACCESS(ldrb_offset, at_constant_offset, LOAD, 1)
+ACCESS(strh_offset, at_constant_offset, STORE, 2)
+ACCESS(ldrh_offset, at_constant_offset, LOAD, 2)
 
-SHAPE(at_index, access_kind kind, unsigned size) {
-    return access_at(lane, pc, left, kind, size, LOW(3) + LOW(6), &LOW(0));
+ACCESS_SHAPE(at_index, access_kind kind, unsigned size) {
+    return ACCESS_AT(kind, size, LOW(3) + LOW(6), &LOW(0));
 }
-VARIANT(str_index, at_index, STORE, 4)
-VARIANT(strh_index, at_index, STORE, 2)
-VARIANT(strb_index, at_index, STORE, 1)
-VARIANT(ldrsb_index, at_index, LOAD_SIGNED, 1)
-VARIANT(ldr_index, at_index, LOAD, 4)
-VARIANT(ldrh_index, at_index, LOAD, 2)
-VARIANT(ldrb_index, at_index, LOAD, 1)
-VARIANT(ldrsh_index, at_index, LOAD_SIGNED, 2)
+ACCESS(str_index, at_index, STORE, 4)
+ACCESS(strh_index, at_index, STORE, 2)
+ACCESS(strb_index, at_index, STORE, 1)
+ACCESS(ldrsb_index, at_index, LOAD_SIGNED, 1)
+ACCESS(ldr_index, at_index, LOAD, 4)
+ACCESS(ldrh_index, at_index, LOAD, 2)
+ACCESS(ldrb_index, at_index, LOAD, 1)
+ACCESS(ldrsh_index, at_index, LOAD_SIGNED, 2)
 
-SHAPE(on_stack, access_kind kind) {
-    return access_at(lane, pc, left, kind, 4, words_past_sp(lane, opcode), &LOW(8));
+ACCESS_SHAPE(words_past, access_kind kind, bool from_pc) {
+    return ACCESS_AT(kind, 4, from_pc ? words_past_pc(pc, opcode) : words_past_sp(lane, opcode),
+                     &LOW(8));
 }
-VARIANT(str_stack, on_stack, STORE)
-VARIANT(ldr_stack, on_stack, LOAD)
-
-INSTRUCTION(ldr_literal) {
-    return access_at(lane, pc, left, LOAD, 4, words_past_pc(pc, opcode), &LOW(8));
-}
+ACCESS(str_stack, words_past, STORE, false)
+ACCESS(ldr_stack, words_past, LOAD, false)
+ACCESS(ldr_literal, words_past, LOAD, true)
 
 /* The bits set in a byte. A processor without an instruction for this would call a function. */
 CW_INLINE unsigned count_low(uint32_t opcode) {
-    const uint64_t in_nibble = 0x4332322132212110;
-    return (in_nibble >> 4 * bits(opcode, 0, 4) & 7) + (in_nibble >> 4 * bits(opcode, 4, 4) & 7);
+    static const uint8_t in_nibble[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    return in_nibble[bits(opcode, 0, 4)] + in_nibble[bits(opcode, 4, 4)];
 }
 
-SHAPE(push, bool with_lr) {
+ACCESS_SHAPE(push, bool with_lr) {
     unsigned list = bits(opcode, 0, 8) | with_lr << ARM_LR, count = count_low(opcode) + with_lr;
     uint32_t lowest = lane->cpu.r[ARM_SP] - 4 * count;
-    if (!list || !store_many(lane, pc, WIDTH, &left, lowest, list, count))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+    if (G_UNLIKELY(!list ||
+                   !transfer_block(lane, pc, WIDTH, &left, where, false, lowest, list, count)))
+        return otherwise(lane, pc, left, opcode);
     lane->cpu.r[ARM_SP] = lowest;
     return next(lane, pc, left);
 }
-VARIANT(push_low, push, false)
-VARIANT(push_with_lr, push, true)
+ACCESS(push_low, push, false)
+ACCESS(push_with_lr, push, true)
 
-SHAPE(pop, bool with_pc) {
+ACCESS_SHAPE(pop, bool with_pc) {
     unsigned list = bits(opcode, 0, 8) | with_pc << ARM_PC, count = count_low(opcode) + with_pc;
-    if (!list || !load_many(lane, pc, WIDTH, &left, lane->cpu.r[ARM_SP], list, count))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
-    lane->cpu.r[ARM_SP] += 4 * count;
+    uint32_t lowest = lane->cpu.r[ARM_SP];
+    if (G_UNLIKELY(!list ||
+                   !transfer_block(lane, pc, WIDTH, &left, where, true, lowest, list, count)))
+        return otherwise(lane, pc, left, opcode);
+    lane->cpu.r[ARM_SP] = lowest + 4 * count;
     return with_pc ? jump(lane, pc, left, lane->cpu.r[ARM_PC] & ~1U) : next(lane, pc, left);
 }
-VARIANT(pop_low, pop, false)
-VARIANT(pop_with_pc, pop, true)
+ACCESS(pop_low, pop, false)
+ACCESS(pop_with_pc, pop, true)
 
-SHAPE(move_block, bool loads) {
+ACCESS_SHAPE(move_block, bool loads) {
     unsigned list = bits(opcode, 0, 8), count = count_low(opcode);
-    if (!list || !(loads ? load_many(lane, pc, WIDTH, &left, LOW(8), list, count)
-                         : store_many(lane, pc, WIDTH, &left, LOW(8), list, count)))
-        return stop(lane, pc, left, CW_LANE_FOREIGN);
+    if (G_UNLIKELY(!list ||
+                   !transfer_block(lane, pc, WIDTH, &left, where, loads, LOW(8), list, count)))
+        return otherwise(lane, pc, left, opcode);
     if (!loads || !bits(list, bits(opcode, 8, 3), 1))
         LOW(8) += 4 * count;
     return next(lane, pc, left);
 }
-VARIANT(stmia, move_block, false)
-VARIANT(ldmia, move_block, true)
+ACCESS(stmia, move_block, false)
+ACCESS(ldmia, move_block, true)
 
 /* Jumps */
 

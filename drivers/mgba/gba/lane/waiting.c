@@ -27,7 +27,10 @@ void cw_lane_consider_waiting(cw_lane *lane, int32_t cycles) {
 static void skip_turns(cw_lane *lane, int32_t turn_cycles) {
     cw_gba *board = lane->board;
     struct ARMCore *cpu = board->cpu;
-    int32_t room = cw_gba_quiet_until(board, lane->watched) - 1 - cpu->cycles;
+    int32_t until = cw_gba_quiet_until(board, lane->watched);
+    if (lane->watched & CW_WATCH_TIMER)
+        until = MIN(until, (int32_t)(lane->next_tick - lane->gba->timing.masterCycles));
+    int32_t room = until - 1 - cpu->cycles;
     if (room < turn_cycles)
         return;
     cpu->cycles += room - room % turn_cycles;
