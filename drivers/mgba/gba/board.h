@@ -53,7 +53,8 @@ typedef struct cw_gba {
 
     struct mRTCSource clock; /* also the way from the core's structs back to this one */
     bool clock_latched;
-    uint32_t bios_accesses_left; /* in this frame */
+    uint32_t bios_accesses_left, turns_left; /* in this frame */
+    struct ARMMemory uncounted;
     jmp_buf bios_escape;
     struct cw_lane *lane;
     bool vram_changed; /* since the renderer was last told */
@@ -100,6 +101,8 @@ bool cw_gba_import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error
 /* guards.c */
 void cw_gba_install_guards(cw_gba *board);
 void cw_gba_renew_guards(cw_gba *board);
+/* To be called at least once in every turn of any loop in which the core runs instructions. */
+void cw_gba_keep_time_moving(cw_gba *board);
 
 /* picture.c */
 typedef struct cw_gba_picture_state {
@@ -147,8 +150,12 @@ bool cw_gba_count_timer(struct GBA *gba, int index, uint32_t instant, uint32_t *
 
 /* lane/run.c */
 void cw_gba_open_lane(cw_gba *board);
-/* Runs at least one instruction, and stops where the core has had or needs a turn. */
-void cw_gba_run_in_lane(cw_gba *board);
+void cw_gba_close_lane(cw_gba *board);
+void cw_gba_run_frame_in_lane(cw_gba *board);
+/* lane/cache.c. Whoever writes RAM other than through the processor's stores says so. A range lies
+ * within one memory. */
+void cw_gba_note_ram(cw_gba *board, uint32_t address, uint32_t size);
+void cw_gba_note_all_ram(cw_gba *board);
 
 /* dma.c */
 /* Follows a unit of a transfer: does the further ones that come before any other event. */

@@ -123,6 +123,9 @@ void cw_gba_hurry_transfer(cw_gba *board, int channel) {
     gba->bus = memory->dmaTransferRegister =
         width == 4 ? move_units(board, from, to, dma->nextDest, count, 4)
                    : move_units(board, from, to, dma->nextDest, count, 2);
+    if (dma->nextDest < BASE_IO)
+        cw_gba_note_ram(board, dma->nextDest + MIN(to_step, 0) * (count - 1),
+                        abs(to_step) * (count - 1) + width);
     dma->nextSource += count * from_step;
     dma->nextDest += count * to_step;
     finish_units(gba, dma, count, cycles);

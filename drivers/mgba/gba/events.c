@@ -291,6 +291,8 @@ bool cw_gba_pass_quiet_events(cw_gba *board) {
     struct mTiming *timing = &board->gba->timing;
     struct ARMCore *cpu = board->cpu;
     uint32_t now = timing->masterCycles + cpu->cycles;
+    if (cpu->cycles < 0)
+        return false;
     while (due(timing->root, now)) {
         if (quiet_cycles(board, timing->root, 0) == 0)
             return false;

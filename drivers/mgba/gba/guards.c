@@ -13,7 +13,7 @@ static const struct ARMMemory *spend_access(struct ARMCore *cpu) {
     if (board->bios_accesses_left == 0)
         longjmp(board->bios_escape, 1);
     board->bios_accesses_left--;
-    return &board->stock.memory;
+    return &board->uncounted;
 }
 
 static uint32_t counted_load8(struct ARMCore *cpu, uint32_t address, int *cycles) {
@@ -31,17 +31,20 @@ static void counted_store8(struct ARMCore *cpu, uint32_t address, int8_t value, 
 /* Every loop of these calls goes through one of the three functions above. */
 static void call_bios_within_bounds(struct ARMCore *cpu, int number) {
     cw_gba *board = cw_gba_of_cpu(cpu);
+    board->uncounted = cpu->memory;
     cpu->memory.load8 = counted_load8;
     cpu->memory.load16 = counted_load16;
     cpu->memory.store8 = counted_store8;
     if (setjmp(board->bios_escape) == 0)
         GBASwi16(cpu, number);
-    cpu->memory.load8 = board->stock.memory.load8;
-    cpu->memory.load16 = board->stock.memory.load16;
-    cpu->memory.store8 = board->stock.memory.store8;
+    cpu->memory.load8 = board->uncounted.load8;
+    cpu->memory.load16 = board->uncounted.load16;
+    cpu->memory.store8 = board->uncounted.store8;
 }
 
 static void call_bios_from_thumb(struct ARMCore *cpu, int number) {
+    if (number <= GBA_SWI_REGISTER_RAM_RESET)
+        cw_gba_note_all_ram(cw_gba_of_cpu(cpu));
     if (number >= GBA_SWI_BG_AFFINE_SET && number <= GBA_SWI_DIFF_16BIT_UNFILTER)
         call_bios_within_bounds(cpu, number);
     else
@@ -65,7 +68,27 @@ static void transfer(struct mTiming *timing, void *context, uint32_t cycles_late
         cw_gba_hurry_transfer(board, channel);
 }
 
+/* Under some wait states the core counts SWP and LDM as taking less than no time, and a loop of
+ * them would never reach the next event. No other program has more turns in a frame than it has
+ * cycles. */
+void cw_gba_keep_time_moving(cw_gba *board) {
+    struct ARMCore *cpu = board->cpu;
+    if (board->turns_left > 0)
+        board->turns_left--;
+    else
+        cpu->cycles = MAX(cpu->cycles, cpu->nextEvent);
+}
+
+static void jump_in_core(struct ARMCore *cpu, uint32_t address) {
+    cw_gba *board = cw_gba_of_cpu(cpu);
+    if (cpu->nextEvent <= VIDEO_HORIZONTAL_LENGTH) /* and so not while the core serves events */
+        cw_gba_keep_time_moving(board);
+    board->stock.memory.setActiveRegion(cpu, address);
+}
+
 void cw_gba_install_guards(cw_gba *board) {
+    if (!board->fast)
+        board->cpu->memory.setActiveRegion = jump_in_core;
     board->cpu->irqh.swi16 = call_bios_from_thumb;
     board->cpu->irqh.swi32 = call_bios_from_arm;
     board->stock.transfer = board->gba->memory.dmaEvent.callback;
@@ -74,4 +97,5 @@ void cw_gba_install_guards(cw_gba *board) {
 
 void cw_gba_renew_guards(cw_gba *board) {
     board->bios_accesses_left = BIOS_ACCESSES_A_FRAME;
+    board->turns_left = 2 * VIDEO_TOTAL_LENGTH;
 }

@@ -385,6 +385,7 @@ static void put_live(cw_gba *board, const live_state *live) {
         gba->timers[i].lastEvent = (int32_t)live->timers[i].last_event;
         gba->timers[i].flags = live->timers[i].flags;
     }
+    cw_gba_note_all_ram(board);
     cw_gba_load_picture(board, &live->picture);
     memory->hw.lightCounter = live->light_counter;
     if (memory->hw.gpioBase)
@@ -410,6 +411,7 @@ static bool load_by_core(cw_gba *board, const void *state, cw_error *error) {
                        "The mgba core refuses this state: it is damaged, from a newer mGBA, or was "
                        "saved in the middle of another BIOS.");
     cw_gba_resume_events(board);
+    cw_gba_note_all_ram(board);
     cw_gba_fit_clock(board);
     gba->haltPending = false;
     if (gba->memory.hw.devices != HW_NONE) /* shows the pins in the ROM again */

@@ -30,7 +30,15 @@ static bool open_gba(cw_mgba *machine, const cw_core_options *options, cw_error 
 static void close_gba(cw_mgba *machine) {
     cw_gba *board = (cw_gba *)machine;
     cw_gba_eject_cartridge(board);
-    g_free(board->lane);
+    cw_gba_close_lane(board);
+}
+
+/* The core's own runFrame also ends a frame that has run a line over time, with its picture
+ * unfinished. */
+static void run_frame_in_core(cw_gba *board) {
+    uint32_t frame = board->gba->video.frameCounter;
+    while (board->gba->video.frameCounter == frame)
+        ARMRunLoop(board->cpu);
 }
 
 static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) {
@@ -38,16 +46,10 @@ static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) 
     board->drawing = !board->fast || frames_left == 0;
     cw_gba_renew_guards(board);
     machine->mcore->setKeys(machine->mcore, buttons);
-    struct ARMCore *cpu = board->cpu;
-    for (uint32_t frame = board->gba->video.frameCounter;
-         board->gba->video.frameCounter == frame;) {
-        if (!board->fast)
-            ARMRunLoop(cpu);
-        else if (cpu->cycles < cpu->nextEvent)
-            cw_gba_run_in_lane(board);
-        else
-            cpu->irqh.processEvents(cpu);
-    }
+    if (board->fast)
+        cw_gba_run_frame_in_lane(board);
+    else
+        run_frame_in_core(board);
     if (frames_left == 0)
         cw_mgba_make_opaque(machine);
 }

@@ -28,7 +28,7 @@ typedef enum shift_kind { LSL, LSR, ASR, ROT } shift_kind;
 typedef enum condition { EQ, NE, CS, CC, MI, PL, VS, VC, HI, LS, GE, LT, GT, LE, AL } condition;
 
 #define EACH_CONDITION(X)                                                                          \
-    X(EQ) X(NE) X(CS) X(CC) X(MI) X(PL) X(VS) X(VC) X(HI) X(LS) X(GE) X(LT) X(GT) X(LE)
+    X(EQ) X(NE) X(CS) X(CC) X(MI) X(PL) X(VS) X(VC) X(HI) X(LS) X(GE) X(LT) X(GT) X(LE) X(AL)
 
 CW_INLINE uint32_t bits(uint32_t word, unsigned first, unsigned count) {
     return word >> first & ((1U << count) - 1);
@@ -56,6 +56,17 @@ CW_INLINE bool holds(const cw_lane_registers *cpu, condition test) {
     default: met = true; break;
     }
     return met != (test & 1);
+}
+
+/* The flags as the four bits NZCV. */
+CW_INLINE uint32_t flags_of(const cw_lane_registers *cpu) {
+    return 8 * holds(cpu, MI) + 4 * holds(cpu, EQ) + 2 * cpu->carry + cpu->overflow;
+}
+
+CW_INLINE void set_flags(cw_lane_registers *cpu, uint32_t flags) {
+    cpu->result = (flags & 8 ? INT64_MIN : 0) | !(flags & 4);
+    cpu->carry = flags >> 1 & 1;
+    cpu->overflow = flags & 1;
 }
 
 CW_INLINE uint32_t set_nz(cw_lane_registers *cpu, uint32_t value) {
@@ -150,7 +161,7 @@ CW_INLINE shifted shift_by_register(const cw_lane_registers *cpu, shift_kind kin
 CW_INLINE int32_t multiplier_cycles(uint32_t operand, bool is_signed) {
     if (is_signed)
         operand ^= (int32_t)operand >> 31;
-    return 1 + (operand > 0xFF) + (operand > 0xFFFF) + (operand > 0xFFFFFF);
+    return CW_USUALLY(operand <= 0xFF) ? 1 : 2 + (operand > 0xFFFF) + (operand > 0xFFFFFF);
 }
 
 #endif

@@ -32,8 +32,8 @@ static const uint8_t REGISTER_KINDS[SIZE_IO / 2] = {
 /* A read sees a timer as it was two cycles before the instruction began. */
 static bool read_timer(cw_lane *lane, int index, int32_t left) {
     const int32_t delay = 2;
-    uint32_t steady_until;
-    if (!cw_gba_count_timer(lane->gba, index, lane->last_cycle - left - delay, &steady_until))
+    uint32_t now = lane->gba->timing.masterCycles + cycles_at(lane->board->cpu, left), steady_until;
+    if (!cw_gba_count_timer(lane->gba, index, now - delay, &steady_until))
         return false;
     steady_until += delay;
     if (!(lane->watched & CW_WATCH_TIMER) || (int32_t)(steady_until - lane->next_tick) < 0)
@@ -80,26 +80,32 @@ static bool store_words_in_video(cw_lane *lane, uint32_t address, unsigned list)
     return true;
 }
 
+static uint8_t *find_in_ram(cw_lane *lane, uint32_t address, unsigned count, bool stores) {
+    bool inner = address >> BASE_OFFSET == REGION_WORKING_IRAM;
+    uint32_t size = inner ? SIZE_WORKING_IRAM : SIZE_WORKING_RAM;
+    uint8_t *bytes = within_mirror(inner ? lane->iwram : lane->ewram, size, address, 4 * count);
+    const bool *marks = (inner ? lane->iwram_code : lane->ewram_code) + address % size / 4;
+    return bytes && stores && holds_code(marks, count) ? NULL : bytes;
+}
+
 int32_t cw_lane_transfer_block(cw_lane *lane, bool loads, uint32_t address, unsigned list,
                                unsigned count) {
-    unsigned region = address >> BASE_OFFSET, size = 4 * count;
-    uint8_t *ram = region == REGION_WORKING_RAM
-                       ? within_mirror(lane->ewram, SIZE_WORKING_RAM, address, size)
-                   : region == REGION_WORKING_IRAM
-                       ? within_mirror(lane->iwram, SIZE_WORKING_IRAM, address, size)
-                       : NULL;
-    const uint8_t *bytes = ram                              ? ram
-                           : address < BASE_CART0 - size    ? find_in_video(lane, address, size)
-                           : loads && address >= BASE_CART0 ? find_in_rom(lane, address, size)
-                                                            : NULL;
-    if (!bytes)
+    unsigned size = 4 * count;
+    int32_t each = (uint8_t)lane->gba->memory.waitstatesSeq32[address >> BASE_OFFSET];
+    int32_t busy = each - wait_states(lane, address, 4) + (int32_t)count * (each + 1) + loads;
+    if (busy < 0)
+        return -1; /* the core really does take time back */
+    if (address >= BASE_WORKING_RAM && address < BASE_IO) {
+        uint8_t *bytes = find_in_ram(lane, address, count, !loads);
+        if (bytes)
+            loads ? load_words(lane, bytes, list) : store_words(lane, bytes, list);
+        return bytes ? busy : -1;
+    }
+    const uint8_t *bytes = address < BASE_CART0 - size ? find_in_video(lane, address, size) : NULL;
+    if (!loads)
+        return bytes && store_words_in_video(lane, address, list) ? busy : -1;
+    if (!bytes && (address < BASE_CART0 || !(bytes = find_in_rom(lane, address, size))))
         return -1;
-    if (loads)
-        load_words(lane, bytes, list);
-    else if (ram)
-        store_words(lane, ram, list);
-    else if (!store_words_in_video(lane, address, list))
-        return -1;
-    int32_t each = (uint8_t)lane->gba->memory.waitstatesSeq32[region];
-    return MAX(each - wait_states(lane, address, 4) + (int32_t)count * (each + 1) + loads, 0);
+    load_words(lane, bytes, list);
+    return busy;
 }

@@ -1,7 +1,7 @@
 /* The lane's loads and stores, and the cycles that the core charges for them.
  *
- * Each takes the instruction's address `pc` and its `width` in bytes. It either does the access and
- * takes its cost from `*left`, or returns false and has changed nothing.
+ * Each either does the access and takes its cost from `*left`, or returns false and has changed
+ * nothing.
  */
 #ifndef CW_MGBA_GBA_BUS_H
 #define CW_MGBA_GBA_BUS_H
@@ -14,16 +14,16 @@ typedef enum reach { COMMON, ANYWHERE } reach;
 
 /* What an instruction costs beyond its fetch if it keeps off the cartridge's bus for `busy` cycles.
  * A prefetcher uses that time to fetch up to eight halfwords ahead, which then cost nothing. */
-CW_INLINE int32_t busy_cycles(cw_lane *lane, uint32_t pc, unsigned width, int32_t busy) {
+CW_INLINE int32_t busy_cycles(cw_lane *lane, uint32_t fetching, int32_t busy) {
     if (!lane->prefetching)
         return busy + lane->break_cycles;
-    uint32_t fetching = pc + 2 * width, lead = lane->prefetched - fetching;
+    uint32_t lead = lane->prefetched - fetching;
     if (__builtin_constant_p(busy) && busy <= 2) {
         lane->prefetched = lead < 16 ? lane->prefetched : fetching;
         return 0;
     }
-    lead = lead < 16 ? lead : 0;
-    int32_t more = MAX(busy - 2, 0) >> lane->prefetch_bits, room = 7 - (int32_t)lead / 2;
+    lead = lead < 16 ? lead & ~1U : 0;
+    int32_t more = MAX(busy - 2, 0) >> lane->prefetch_bits, room = 7 - (int32_t)(lead / 2);
     more = MIN(more, room);
     lane->prefetched = fetching + lead + 2 * more;
     return MAX(busy - 1 - ((more + 1) << lane->prefetch_bits), 0);
@@ -61,38 +61,30 @@ CW_INLINE uint8_t *find_in_video(const cw_lane *lane, uint32_t address, unsigned
  * core, or NULL. */
 const uint8_t *cw_lane_find_readable(cw_lane *lane, uint32_t address, unsigned size, int32_t left);
 
-CW_INLINE bool load(cw_lane *lane, uint32_t pc, unsigned width, int32_t *left, reach where,
-                    uint32_t address, unsigned size, uint32_t *value) {
+CW_INLINE bool load(cw_lane *lane, const cw_op *op, int32_t *left, reach where, uint32_t address,
+                    unsigned size, uint32_t *value) {
     const uint8_t *bytes;
-    if (G_UNLIKELY(address & (size - 1)))
+    if (CW_SELDOM(address & (size - 1)))
         return false;
     if (where == ANYWHERE) {
         if (!(bytes = cw_lane_find_readable(lane, address, size, *left)))
             return false;
         int32_t busy = wait_states(lane, address, size) + 2;
-        *left -=
-            address < BASE_CART0 ? busy_cycles(lane, pc, width, busy) : busy + lane->break_cycles;
+        *left -= address < BASE_CART0 ? busy_cycles(lane, op->pc, busy) : busy + lane->break_cycles;
     } else if (address >> 24 == REGION_WORKING_IRAM) {
         bytes = within_mirror(lane->iwram, SIZE_WORKING_IRAM, address, size);
-        *left -= busy_cycles(lane, pc, width, 2);
+        *left -= busy_cycles(lane, op->pc, 2);
     } else if (address - BASE_CART0 < lane->rom_size) {
         bytes = lane->rom + (address - BASE_CART0);
         *left -= lane->rom_cycles[size / 4];
-    } else if (G_LIKELY(address >> 24 == REGION_WORKING_RAM)) {
+    } else if (CW_USUALLY(address >> 24 == REGION_WORKING_RAM)) {
         bytes = within_mirror(lane->ewram, SIZE_WORKING_RAM, address, size);
-        *left -= busy_cycles(lane, pc, width, lane->ewram_waits[size / 4] + 2);
+        *left -= busy_cycles(lane, op->pc, lane->ewram_waits[size / 4] + 2);
     } else {
         return false;
     }
     *value = peek(bytes, size);
     return true;
-}
-
-/* Whether a store might touch the two instructions after this one, which the processor has already
- * fetched. It compares offsets within the smaller RAM, which catches every mirror. */
-CW_INLINE bool hits_pipeline(uint32_t pc, uint32_t address, unsigned size) {
-    const unsigned window = 3 * 4;
-    return ((address + size - 1 - pc) & (SIZE_WORKING_IRAM - 1)) < window + size - 1;
 }
 
 CW_INLINE void poke(cw_lane *lane, uint8_t *bytes, unsigned size, uint32_t value) {
@@ -114,21 +106,24 @@ CW_INLINE bool store_in_video(cw_lane *lane, uint32_t address, unsigned size, ui
     return true;
 }
 
-CW_INLINE bool store(cw_lane *lane, uint32_t pc, unsigned width, int32_t *left, reach where,
-                     uint32_t address, unsigned size, uint32_t value) {
+CW_INLINE bool store(cw_lane *lane, const cw_op *op, int32_t *left, reach where, uint32_t address,
+                     unsigned size, uint32_t value) {
     address &= -size;
-    if (G_UNLIKELY(hits_pipeline(pc, address, size)))
-        return false;
+
     if (where == ANYWHERE) {
         if (!store_in_video(lane, address, size, value))
             return false;
-        *left -= busy_cycles(lane, pc, width, wait_states(lane, address, size) + 1);
-    } else if (G_LIKELY(address >> 24 == REGION_WORKING_IRAM)) {
+        *left -= busy_cycles(lane, op->pc, wait_states(lane, address, size) + 1);
+    } else if (CW_USUALLY(address >> 24 == REGION_WORKING_IRAM)) {
+        if (CW_SELDOM(lane->iwram_code[address % SIZE_WORKING_IRAM / 4]))
+            return false;
         poke(lane, within_mirror(lane->iwram, SIZE_WORKING_IRAM, address, size), size, value);
-        *left -= busy_cycles(lane, pc, width, 1);
-    } else if (G_LIKELY(address >> 24 == REGION_WORKING_RAM)) {
+        *left -= busy_cycles(lane, op->pc, 1);
+    } else if (CW_USUALLY(address >> 24 == REGION_WORKING_RAM)) {
+        if (CW_SELDOM(lane->ewram_code[address % SIZE_WORKING_RAM / 4]))
+            return false;
         poke(lane, within_mirror(lane->ewram, SIZE_WORKING_RAM, address, size), size, value);
-        *left -= busy_cycles(lane, pc, width, lane->ewram_waits[size / 4] + 1);
+        *left -= busy_cycles(lane, op->pc, lane->ewram_waits[size / 4] + 1);
     } else {
         return false;
     }
@@ -137,16 +132,15 @@ CW_INLINE bool store(cw_lane *lane, uint32_t pc, unsigned width, int32_t *left, 
 
 typedef enum access_kind { STORE, LOAD, LOAD_SIGNED } access_kind;
 
-/* Moves one value between memory and the register `data`. */
-CW_INLINE bool transfer(cw_lane *lane, uint32_t pc, unsigned width, int32_t *left, reach where,
-                        access_kind kind, unsigned size, uint32_t address, uint32_t *data) {
-    uint32_t value;
-    if (kind == STORE)
-        return store(lane, pc, width, left, where, address, size, *data);
-    if (!load(lane, pc, width, left, where, address, size, &value))
-        return false;
-    *data = kind == LOAD_SIGNED ? sign_extend(value, 8 * size) : value;
-    return true;
+/* Whether `count` words, from the one with this mark, hold code. Marks are read eight at a time. */
+CW_INLINE bool holds_code(const bool *marks, unsigned count) {
+    uint64_t eights[2] = {0};
+    memcpy(&eights[0], marks, 8);
+    if (count > 8)
+        memcpy(&eights[1], marks + count - 8, 8);
+    else
+        eights[0] <<= 64 - 8 * count;
+    return eights[0] | eights[1];
 }
 
 CW_INLINE void load_words(cw_lane *lane, const uint8_t *bytes, unsigned list) {
@@ -167,29 +161,29 @@ CW_INLINE void store_words(cw_lane *lane, uint8_t *bytes, unsigned list) {
 int32_t cw_lane_transfer_block(cw_lane *lane, bool loads, uint32_t address, unsigned list,
                                unsigned count);
 
+typedef enum block_kind { STORE_BLOCK, LOAD_BLOCK, LOAD_BLOCK_WITH_PC } block_kind;
+
 /* Moves the `count` registers of `list`, which is not empty, from `address` upwards. */
-CW_INLINE bool transfer_block(cw_lane *lane, uint32_t pc, unsigned width, int32_t *left,
-                              reach where, bool loads, uint32_t address, unsigned list,
-                              unsigned count) {
-    address &= ~3U;
-    if (!loads && G_UNLIKELY(hits_pipeline(pc, address, 4 * count)))
-        return false;
+CW_INLINE bool transfer_block(cw_lane *lane, const cw_op *op, int32_t *left, reach where,
+                              block_kind kind, uint32_t address, unsigned list, unsigned count) {
+    bool loads = kind != STORE_BLOCK;
+    int32_t busy = (int32_t)count + loads;
+    uint32_t offset = (address & ~3U) - BASE_WORKING_IRAM;
     if (where == ANYWHERE) {
-        int32_t busy = cw_lane_transfer_block(lane, loads, address, list, count);
-        if (busy < 0)
+        if ((busy = cw_lane_transfer_block(lane, loads, address & ~3U, list, count)) < 0)
             return false;
-        *left -=
-            address < BASE_CART0 ? busy_cycles(lane, pc, width, busy) : busy + lane->break_cycles;
-        return true;
-    }
-    uint32_t offset = address - BASE_WORKING_IRAM;
-    if (G_UNLIKELY(offset > SIZE_WORKING_IRAM - 4 * count))
+    } else if (CW_SELDOM(offset > SIZE_WORKING_IRAM - 4 * count ||
+                         (!loads && holds_code(&lane->iwram_code[offset / 4], count)))) {
         return false;
-    *left -= busy_cycles(lane, pc, width, (int32_t)count + loads);
-    if (loads)
+    } else if (loads) {
         load_words(lane, lane->iwram + offset, list);
-    else
+    } else {
         store_words(lane, lane->iwram + offset, list);
+    }
+    /* The core measures the prefetcher's lead from a program counter that it has just loaded. */
+    uint32_t pc = kind == LOAD_BLOCK_WITH_PC ? lane->cpu.r[ARM_PC] : op->pc;
+    *left -= where == COMMON || address < BASE_CART0 ? busy_cycles(lane, pc, busy)
+                                                     : busy + lane->break_cycles;
     return true;
 }
 

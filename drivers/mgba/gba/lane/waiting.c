@@ -24,7 +24,8 @@ void cw_lane_consider_waiting(cw_lane *lane, int32_t cycles) {
         wait->jumps_left = JUMPS_A_SEARCH;
 }
 
-static void skip_turns(cw_lane *lane, int32_t turn_cycles) {
+/* Returns whether there was time for any. */
+static bool skip_turns(cw_lane *lane, int32_t turn_cycles) {
     cw_gba *board = lane->board;
     struct ARMCore *cpu = board->cpu;
     int32_t until = cw_gba_quiet_until(board, lane->watched);
@@ -32,21 +33,23 @@ static void skip_turns(cw_lane *lane, int32_t turn_cycles) {
         until = MIN(until, (int32_t)(lane->next_tick - lane->gba->timing.masterCycles));
     int32_t room = until - 1 - cpu->cycles;
     if (room < turn_cycles)
-        return;
+        return false;
     cpu->cycles += room - room % turn_cycles;
     cw_gba_coast(board, cpu->cycles);
     cpu->nextEvent = cpu->cycles + mTimingNextEvent(&lane->gba->timing);
+    return true;
 }
 
 void cw_lane_note_jump(cw_lane *lane) {
     cw_lane_wait *wait = &lane->wait;
     int32_t now = lane->board->cpu->cycles;
     lane->cpu.r[ARM_PC] = 0;
-    bool returned = wait->marked && (lane->pc | lane->thumb) == wait->head;
+    bool returned = wait->marked && lane->place == wait->head;
     if (returned && !lane->changed && wait->halt_pending == lane->gba->haltPending &&
+        wait->prefetched == lane->prefetched &&
         memcmp(&wait->registers, &lane->cpu, sizeof lane->cpu) == 0) {
-        skip_turns(lane, now - wait->cycles);
-        wait->jumps_left = 0;
+        wait->jumps_left = skip_turns(lane, now - wait->cycles) ? JUMPS_A_SEARCH : 0;
+        wait->marked = false;
         return;
     }
     /* A turn that ends differently may still have been the first of a wait. */
@@ -56,8 +59,9 @@ void cw_lane_note_jump(cw_lane *lane) {
         wait->calm_cycles = -PATIENCE;
     } else if (returned || !wait->marked) {
         wait->marked = true;
-        wait->head = lane->pc | lane->thumb;
+        wait->head = lane->place;
         wait->cycles = now;
+        wait->prefetched = lane->prefetched;
         wait->halt_pending = lane->gba->haltPending;
         wait->registers = lane->cpu;
         lane->watched = 0;
