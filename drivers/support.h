@@ -5,6 +5,7 @@
 #include "cartwright_types.h"
 
 #include <glib.h>
+#include <inttypes.h>
 
 /* Fills `error`, which may be NULL. The message is cut to fit and made valid UTF-8. */
 void cw_error_set(cw_error *error, cw_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);

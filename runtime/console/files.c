@@ -1,0 +1,74 @@
+#include "runtime/console/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+GBytes *cw_file_read(const char *path, const char *what, size_t limit, cw_error *error) {
+    struct stat status;
+    g_autoptr(GError) failure = NULL;
+    char *data;
+    size_t size;
+    if (stat(path, &status) != 0)
+        cw_error_set(error, CW_INVALID_ARGUMENT, "Cannot read the %s %s: %s.", what, path,
+                     g_strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        cw_error_set(error, CW_INVALID_ARGUMENT, "The %s %s is %s, not a file.", what, path,
+                     S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
+    else if ((size_t)status.st_size > limit)
+        cw_error_set(error, CW_BOUND_EXCEEDED,
+                     "The %s %s is too large: %jd bytes, and the limit is %zu MiB.", what, path,
+                     (intmax_t)status.st_size, limit / CW_MIB);
+    else if (!g_file_get_contents(path, &data, &size, &failure))
+        cw_error_set(error, CW_INVALID_ARGUMENT, "Cannot read the %s: %s.", what, failure->message);
+    else
+        return g_bytes_new_take(data, size);
+    return NULL;
+}
+
+GString *cw_file_read_text(const char *path, const char *what, size_t limit, cw_error *error) {
+    g_autoptr(GBytes) bytes = cw_file_read(path, what, limit, error);
+    if (!bytes)
+        return NULL;
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    if (!g_utf8_validate_len(data, size, NULL)) {
+        cw_error_set(error, CW_INVALID_ARGUMENT, "The %s %s is not UTF-8 text. Save it as UTF-8.",
+                     what, path);
+        return NULL;
+    }
+    GString *text = g_string_new_len(data, (gssize)size);
+    if (g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
+        g_string_erase(text, 0, 3);
+    g_string_replace(text, "\r\n", "\n", 0);
+    g_strdelimit(text->str, "\r", '\n');
+    return text;
+}
+
+bool cw_file_write(const char *path, const void *data, size_t size, cw_error *error) {
+    g_autoptr(GError) failure = NULL;
+    return g_file_set_contents_full(path, data, (gssize)size,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                    0666, &failure) ||
+           cw_fail(error, CW_INVALID_ARGUMENT, "Cannot write %s: %s.", path, failure->message);
+}
+
+/* The build leaves a link to the checkout beside its binaries. */
+static char *checkout_dir(void) {
+    g_autofree char *link = g_build_filename(cw_binary_dir(), "checkout", NULL);
+    return realpath(link, NULL);
+}
+
+char *cw_data_path(const char *relative) {
+    g_autofree char *checkout = checkout_dir();
+    if (checkout)
+        return g_build_filename(checkout, relative, NULL);
+    g_autofree char *shared = g_canonicalize_filename("../share/cartwright", cw_binary_dir());
+    return g_build_filename(shared, relative, NULL);
+}
+
+char *cw_user_path(const char *in_checkout, const char *name) {
+    g_autofree char *checkout = in_checkout ? checkout_dir() : NULL;
+    return checkout ? g_build_filename(checkout, in_checkout, NULL)
+                    : g_build_filename(g_get_user_data_dir(), "cartwright", name, NULL);
+}

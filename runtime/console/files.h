@@ -1,0 +1,25 @@
+/* Reading the user's files within a limit, and finding the files that ship with Cartwright. */
+#ifndef CW_FILES_H
+#define CW_FILES_H
+
+#include "drivers/support.h"
+
+enum { CW_MIB = 1024 * 1024 };
+
+/* The whole of a regular file. `what` names it in a refusal: "ROM", "battery save". */
+GBytes *cw_file_read(const char *path, const char *what, size_t limit, cw_error *error);
+
+/* A UTF-8 text file without its byte-order mark, and with "\n" ending every line. */
+GString *cw_file_read_text(const char *path, const char *what, size_t limit, cw_error *error);
+
+/* Replaces the file at `path` in one step, and syncs it. */
+bool cw_file_write(const char *path, const void *data, size_t size, cw_error *error);
+
+/* A shipped file by its path in the checkout, such as "profiles". The caller frees it. */
+char *cw_data_path(const char *relative);
+
+/* Where the user's own things go: `in_checkout` for a binary in its build tree (unless NULL),
+ * otherwise `name` under the XDG data folder. The caller frees it. */
+char *cw_user_path(const char *in_checkout, const char *name);
+
+#endif
