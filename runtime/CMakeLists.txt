@@ -1,0 +1,33 @@
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
+  jansson libarchive libcrypto libdeflate libxxhash libzstd lua5.4 sqlite3)
+pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  console/*.c profile/*.c actions/*.c store/*.c play/*.c commands/*.c tools/*.c)
+target_sources(cartwright_static PRIVATE ${sources})
+target_link_libraries(cartwright_static PUBLIC PkgConfig::libraries)
+set_property(SOURCE play/play.c TARGET_DIRECTORY cartwright_static
+             PROPERTY COMPILE_DEFINITIONS CW_VERSION="${PROJECT_VERSION}")
+
+# libcartwright exports what cartwright.h declares, and nothing else.
+file(CONFIGURE OUTPUT library.c CONTENT "#include \"cartwright.h\"\n")
+add_library(cartwright_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.c)
+target_link_libraries(cartwright_shared PRIVATE
+  -Wl,--whole-archive $<TARGET_FILE:cartwright_static> -Wl,--no-whole-archive cartwright_static)
+set_target_properties(cartwright_shared PROPERTIES
+  OUTPUT_NAME cartwright VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+file(GLOB_RECURSE front CONFIGURE_DEPENDS front/*.c)
+add_executable(cartwright ${front})
+target_link_libraries(cartwright cartwright_static PkgConfig::popt)
+
+# A binary in the build tree finds the profiles, the game and the store through this link.
+file(RELATIVE_PATH checkout ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+file(CREATE_LINK ./${checkout} ${PROJECT_BINARY_DIR}/checkout SYMBOLIC)
+
+install(TARGETS cartwright cartwright_shared RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY ../profiles DESTINATION share/cartwright)
+install(DIRECTORY ../scripts/play DESTINATION share/cartwright/scripts)
+install(FILES ../tests/carts/lanternfall.gb ../tests/carts/lanternfall.gba
+        DESTINATION share/cartwright/tests/carts)

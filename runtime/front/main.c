@@ -1,0 +1,61 @@
+#include "runtime/front/subcommands.h"
+
+#include <signal.h>
+
+#define ADDRESS_OF(name) &cw_##name##_subcommand,
+static const cw_subcommand *const subcommands[] = {CW_SUBCOMMANDS(ADDRESS_OF)};
+
+static bool in_group(const cw_subcommand *subcommand, const char *group) {
+    return g_str_has_prefix(subcommand->name, group) && subcommand->name[strlen(group)] == ' ';
+}
+
+/* `group` is a first word, such as "runs", or NULL for everything. */
+static void print_usage(FILE *out, const char *group) {
+    fputs("Cartwright lets programs play cartridge games.\n\n"
+          "Usage: cartwright SUBCOMMAND [ARGUMENT...] [OPTION...]\n\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
+        const char *summary = subcommands[i]->summary, *stop = strstr(summary, ". ");
+        if (!group || in_group(subcommands[i], group))
+            fprintf(out, "  %-18s %.*s\n", subcommands[i]->name,
+                    (int)(stop ? (size_t)(stop + 1 - summary) : strlen(summary)), summary);
+    }
+    fputs("\nEach has --help and --json. Exit status: 0 done, 1 the thing checked failed, 2 bad "
+          "input.\n\nExample:\n  cartwright demo\n",
+          out);
+}
+
+static bool asks_for_help(const char *word) {
+    static const char *const words[] = {"--help", "-h", "help", NULL};
+    return word && g_strv_contains(words, word);
+}
+
+static int run(int count, const char **words) {
+    const char *first = count > 0 ? words[0] : "", *second = count > 1 ? words[1] : NULL;
+    g_autofree char *both = g_strjoin(" ", first, second, NULL);
+    const char *group = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
+        int used = strcmp(subcommands[i]->name, first) == 0 ? 1 : 2;
+        if (used == 1 || strcmp(subcommands[i]->name, both) == 0)
+            return cw_subcommand_run(subcommands[i], count - used, words + used);
+        group = in_group(subcommands[i], first) ? first : group;
+    }
+    if (strcmp(first, "--version") == 0)
+        return printf("cartwright %s\n", cw_version()) < 0;
+    if (asks_for_help(group ? second : first)) {
+        print_usage(stdout, group);
+        return CW_EXIT_DONE;
+    }
+    if (group ? second != NULL : count > 0)
+        fprintf(stderr, "cartwright: there is no subcommand \"%s\".\n\n", group ? both : first);
+    print_usage(stderr, group);
+    return CW_EXIT_BAD_INPUT;
+}
+
+int main(int count, const char **words) {
+    /* A closed pipe or a file size limit is an error to report, not a reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    int status = run(count - 1, words + 1);
+    return fflush(stdout) != 0 && status == CW_EXIT_DONE ? CW_EXIT_FAILED : status;
+}

@@ -1,0 +1,57 @@
+#include "runtime/front/subcommands.h"
+#include "runtime/tools/verify.h"
+
+static size_t print_fields(const json_t *fields) {
+    size_t proven = 0;
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *field = json_array_get(fields, i);
+        bool is_proven = cw_json_flag(field, "proven");
+        g_autofree char *alike = cw_json_join(json_object_get(field, "indistinguishable"), NULL);
+        printf("%-10s %-32s %s%s%s%s\n", is_proven ? "proven" : "NOT PROVEN",
+               cw_json_text(field, "path"), cw_json_text(field, is_proven ? "by" : "reason"),
+               *alike ? " (cannot tell: " : "", alike, *alike ? ")" : "");
+        proven += is_proven;
+    }
+    return proven;
+}
+
+static void print_report(const json_t *report) {
+    const json_t *fields = json_object_get(report, "fields");
+    size_t proven = print_fields(fields), i;
+    const char *path;
+    json_t *item;
+    json_object_foreach(json_object_get(report, "indistinguishable"), path, item) {
+        g_autofree char *alike = cw_json_join(item, NULL);
+        printf("%-10s %-32s (cannot tell: %s)\n", "note", path, alike);
+    }
+    json_array_foreach(json_object_get(report, "failures"), i, item)
+        printf("FAILED     %s: %s\n", cw_json_text(item, "check"), cw_json_text(item, "reason"));
+    printf("%" PRId64 " checks over %" PRId64 " frames; %zu of %zu fields proven. %s\n",
+           cw_json_int(report, "checks", 0), cw_json_int(report, "frames", 0), proven,
+           json_array_size(fields),
+           cw_json_flag(report, "receipt") ? "The receipt serves those." : "There is no receipt.");
+}
+
+static int verify(cw_invocation *call) {
+    call->play.profile = call->arguments[0];
+    g_autoptr(cw_rom) rom = cw_rom_open(call->arguments[1], &call->error);
+    json_auto_t *report = rom ? cw_verify(rom, &call->play, &call->error) : NULL;
+    if (!report)
+        return call->error.status == CW_PROFILE_ERROR ||
+                       call->error.status == CW_SEMANTIC_STATE_UNAVAILABLE
+                   ? CW_EXIT_FAILED
+                   : cw_exit_for_error(call);
+    (call->json ? cw_print_json : print_report)(report);
+    return cw_json_flag(report, "verified") ? CW_EXIT_DONE : CW_EXIT_FAILED;
+}
+
+const cw_subcommand cw_profile_verify_subcommand = {
+    .name = "profile verify",
+    .arguments = "DIR ROM",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .summary = "Play a profile's proof, say which fields it proves, and write their receipt.",
+    .example = "cartwright profile verify profiles/libbet libbet.gb",
+    .takes = CW_TAKES_CORE | CW_TAKES_STORE,
+    .run = verify,
+};

@@ -1,0 +1,31 @@
+/* Every subcommand, in the order of the help. Each is defined in the file of its subject. */
+#ifndef CW_SUBCOMMANDS_H
+#define CW_SUBCOMMANDS_H
+
+#include "runtime/front/cli.h"
+
+/* clang-format off */
+#define CW_SUBCOMMANDS(X) \
+    X(demo) \
+    X(run) \
+    X(serve) \
+    X(info) \
+    X(commands) \
+    X(profile_verify) \
+    X(runs_list) \
+    X(runs_export) \
+    X(runs_import) \
+    X(runs_fork) \
+    X(runs_delete) \
+    X(checkpoint_list) \
+    X(checkpoint_export) \
+    X(checkpoint_import) \
+    X(checkpoint_pin) \
+    X(checkpoint_prune) \
+    X(replay)
+/* clang-format on */
+
+#define CW_DECLARE_SUBCOMMAND(name) extern const cw_subcommand cw_##name##_subcommand;
+CW_SUBCOMMANDS(CW_DECLARE_SUBCOMMAND)
+
+#endif

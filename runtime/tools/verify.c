@@ -1,0 +1,219 @@
+/* A field is proven when the checks that read it pass where it is declared, and at least one of
+ * them fails at each nearby address. Checks run on recorded memory, so nothing is played twice. */
+#include "runtime/tools/verify.h"
+
+#include "runtime/profile/receipt.h"
+#include "runtime/tools/proof.h"
+
+/* What the checks saw of one field. */
+typedef struct evidence {
+    GArray *checks; /* of guint, in order */
+    int64_t first_value;
+    bool varied, in_ram;
+} evidence;
+
+typedef struct verifying {
+    cw_proof *proof;
+    GHashTable *evidence; /* by field */
+    guint check;          /* the one that is being evaluated */
+} verifying;
+
+static void free_evidence(void *pointer) {
+    g_array_unref(((evidence *)pointer)->checks);
+    g_free(pointer);
+}
+
+static void watch(const cw_place *place, int64_t value, void *context) {
+    verifying *job = context;
+    /* What a check reads from the live console is not recorded, and so proves nothing. */
+    if (place->memory == &job->proof->play->console->memory)
+        return;
+    evidence *seen = g_hash_table_lookup(job->evidence, place->field);
+    if (!seen) {
+        const cw_region *region = cw_memory_region(place->memory, place->address);
+        seen = g_new(evidence, 1);
+        *seen = (evidence){g_array_new(false, false, sizeof(guint)), value, false,
+                           region && region->kind != CW_REGION_ROM};
+        g_hash_table_insert(job->evidence, (void *)place->field, seen);
+    }
+    seen->varied |= value != seen->first_value;
+    if (!seen->checks->len ||
+        g_array_index(seen->checks, guint, seen->checks->len - 1) != job->check)
+        g_array_append_val(seen->checks, job->check);
+}
+
+static const char *label_of(const verifying *job, guint check) {
+    return g_array_index(job->proof->checks, cw_check, check).label;
+}
+
+static void add_failure(json_t *failures, const char *check, const char *reason) {
+    json_array_append_new(failures, json_pack("{ss ss}", "check", check, "reason", reason));
+}
+
+static void run_checks(verifying *job, const char *setting, json_t *failures) {
+    cw_proof *proof = job->proof;
+    for (job->check = 0; job->check < proof->checks->len; job->check++) {
+        cw_error why;
+        g_autofree char *label = g_strconcat(label_of(job, job->check), setting, NULL);
+        if (!cw_proof_check(proof, job->check, &why))
+            add_failure(failures, label, why.message);
+    }
+    g_autofree char *whole = g_strconcat("the proof", setting, NULL);
+    if (proof->stopped.status != CW_OK)
+        add_failure(failures, whole, proof->stopped.message);
+    else if (proof->checks->len == 0)
+        add_failure(failures, whole, "It checks nothing. Call proof.check.");
+}
+
+/* The label of a check that fails with the field laid out otherwise, or NULL. */
+static const char *tells_apart(const verifying *job, cw_field *field, const evidence *seen,
+                               cw_layout other) {
+    cw_layout declared = field->layout;
+    const char *label = NULL;
+    field->layout = other;
+    for (guint i = 0; i < seen->checks->len && !label; i++) {
+        guint check = g_array_index(seen->checks, guint, i);
+        label = cw_proof_check(job->proof, check, NULL) ? NULL : label_of(job, check);
+    }
+    field->layout = declared;
+    return label;
+}
+
+/* Says in the report why a field is not proven, or by which check it is. */
+static bool judge_address(const verifying *job, cw_field *field, const evidence *seen,
+                          json_t *report) {
+    static const int moves[] = {1, -1, 2, -2, 4, -4};
+    const char *by = label_of(job, g_array_index(seen->checks, guint, 0));
+    for (size_t i = 0; i < G_N_ELEMENTS(moves) && field->type != CW_FIELD_DERIVED; i++) {
+        cw_layout moved = field->layout;
+        moved.offset += (uint32_t)moves[i];
+        const char *label = tells_apart(job, field, seen, moved);
+        by = i == 0 ? label : by;
+        if (!label) {
+            json_object_set_new(
+                report, "reason",
+                json_sprintf("Its checks still pass when its address is moved by %+d.", moves[i]));
+            return false;
+        }
+    }
+    for (int step = -1; field->bit_count && step <= 1; step += 2) {
+        cw_layout moved = field->layout;
+        moved.low_bit += step;
+        if (moved.low_bit >= 0 && moved.low_bit + field->bit_count <= moved.width * 8 &&
+            !tells_apart(job, field, seen, moved)) {
+            cw_json_set_text(report, "reason",
+                             "Its checks still pass when it is moved by one bit.");
+            return false;
+        }
+    }
+    cw_json_set_text(report, "by", by);
+    return true;
+}
+
+/* What else the declaration could say, for all that the proof shows. */
+static json_t *list_lookalikes(const verifying *job, cw_field *field, const evidence *seen) {
+    cw_layout declared = field->layout;
+    bool is_number = field->type == CW_FIELD_NUMBER && !field->bit_count;
+    struct {
+        const char *name;
+        bool applies;
+        cw_layout layout;
+    } others[] = {{"wider", is_number && declared.width < 4, declared},
+                  {"narrower", is_number && declared.width > 1, declared},
+                  {"sign", is_number && !field->is_bcd, declared},
+                  {"stride", field->count > 1, declared},
+                  {"bank", declared.bank >= 0, declared}};
+    others[0].layout.width++;
+    others[1].layout.width--;
+    others[2].layout.is_signed ^= true;
+    others[3].layout.stride++;
+    others[4].layout.bank += declared.bank > 1 ? -1 : 1;
+    json_t *names = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (others[i].applies && !tells_apart(job, field, seen, others[i].layout))
+            json_array_append_new(names, json_string(others[i].name));
+    return names;
+}
+
+static json_t *judge(const verifying *job, cw_field *field) {
+    json_t *report = json_pack("{ss}", "path", field->path);
+    const evidence *seen = g_hash_table_lookup(job->evidence, field);
+    if (!seen)
+        cw_json_set_text(report, "reason", "No check reads it from a mark.");
+    else if (field->type == CW_FIELD_NUMBER && seen->in_ram && !seen->varied)
+        cw_json_set_text(report, "reason", "The checks see one value only. Make it change.");
+    else if ((field->proven = judge_address(job, field, seen, report)))
+        json_object_set_new(report, "indistinguishable", list_lookalikes(job, field, seen));
+    cw_json_set_flag(report, "proven", field->proven);
+    return report;
+}
+
+/* A struct has no bytes of its own, but its stride and bank can be wrong: its members' checks
+ * speak for it. */
+static void judge_holder(const verifying *job, cw_field *holder, json_t *reports) {
+    g_autoptr(GArray) checks = g_array_new(false, false, sizeof(guint));
+    for (guint i = 0; i < holder->members->len; i++) {
+        const evidence *seen = g_hash_table_lookup(job->evidence, holder->members->pdata[i]);
+        if (seen)
+            g_array_append_vals(checks, seen->checks->data, seen->checks->len);
+    }
+    json_auto_t *names = list_lookalikes(job, holder, &(evidence){.checks = checks});
+    if (checks->len && json_array_size(names))
+        json_object_set(reports, holder->path, names);
+}
+
+static void check_under_hints(cw_rom *rom, const cw_play_options *options, json_t *failures) {
+    cw_play_options turbo = *options;
+    turbo.speed = CW_SPEED_TURBO;
+    cw_error error;
+    g_autoptr(cw_proof) proof = cw_proof_play(rom, &turbo, &error);
+    if (proof)
+        run_checks(&(verifying){.proof = proof}, ", at turbo speed", failures);
+    else
+        add_failure(failures, "the proof, at turbo speed", error.message);
+}
+
+static json_t *judge_fields(verifying *job, json_t *holders, guint *proven) {
+    const cw_fields *fields = job->proof->play->profile->fields;
+    json_t *reports = json_array();
+    for (guint i = 0; i < fields->all->len; i++) {
+        cw_field *field = fields->all->pdata[i];
+        if (cw_field_needs_proof(field))
+            json_array_append_new(reports, judge(job, field));
+        else
+            judge_holder(job, field, holders);
+        *proven += field->proven;
+    }
+    return reports;
+}
+
+json_t *cw_verify(cw_rom *rom, const cw_play_options *options, cw_error *error) {
+    cw_play_options plain = *options;
+    plain.speed = options->speed == CW_SPEED_TURBO ? CW_SPEED_EXACT : options->speed;
+    g_autoptr(cw_proof) proof = cw_proof_play(rom, &plain, error);
+    if (!proof)
+        return NULL;
+    cw_profile *profile = proof->play->profile;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(NULL, NULL, NULL, free_evidence);
+    verifying job = {.proof = proof, .evidence = seen};
+    json_auto_t *failures = json_array();
+    profile->fields->watcher = watch;
+    profile->fields->watcher_context = &job;
+    run_checks(&job, "", failures);
+    profile->fields->watcher = NULL;
+    if (!json_array_size(failures) && (profile->hints.idle_loop || profile->hints.skip[0]))
+        check_under_hints(rom, options, failures);
+
+    guint proven = 0;
+    json_auto_t *holders = json_object();
+    json_auto_t *fields =
+        json_array_size(failures) ? json_array() : judge_fields(&job, holders, &proven);
+    if (!(proven ? cw_receipt_write : cw_receipt_withdraw)(profile, rom, error))
+        return NULL;
+    return json_pack(
+        "{sb so so so sI si sO sO sO sb}", "verified", proven && proven == json_array_size(fields),
+        "profile", cw_settings_profile(profile), "rom", cw_settings_rom(rom), "core",
+        cw_settings_core(proof->play->console->core), "frames", (json_int_t)proof->frames, "checks",
+        (int)proof->checks->len, "failures", failures, "fields", fields, "indistinguishable",
+        holders, "receipt", proven > 0);
+}

@@ -1,0 +1,16 @@
+/* The verifier: which of a profile's fields its proof really proves. */
+#ifndef CW_VERIFY_H
+#define CW_VERIFY_H
+
+#include "runtime/play/play.h"
+
+/* Plays the proof of `options->profile`, judges each field, and writes the receipt for those that
+ * are proven, or withdraws it if a check fails. Returns a new report:
+ *
+ *     {verified, profile, rom, core, frames, checks, failures: [{check, reason}],
+ *      fields: [{path, proven, by | reason, indistinguishable}], receipt}
+ *
+ * `verified` is true when every check passed and every field is proven. */
+json_t *cw_verify(cw_rom *rom, const cw_play_options *options, cw_error *error);
+
+#endif
