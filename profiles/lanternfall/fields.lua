@@ -22,24 +22,18 @@ local function text(offset, length)
   return { type = "text", offset = offset, length = length, charset = charset, terminator = 0 }
 end
 
----RAM is garbage until the start-up code has cleared it and pointed `vault` into its arena, and half
----written while a frame's logic is under way.
+---RAM is half written while a frame's logic is under way. At power-on it is garbage, until the
+---start-up code has cleared it.
 ---@param m cartwright.View
 ---@return boolean
-local function settled(m)
-  return m.busy == 0 and m.scene <= 5 and m.vault ~= nil
+local function started(m)
+  return m.busy == 0 and m.scene <= 5
 end
 
 ---@param m cartwright.View
 ---@return boolean
 local function vault_at_rest(m)
-  return m.busy == 0 and m.vault_moving == 0
-end
-
----@param m cartwright.View
----@return boolean
-local function started(m)
-  return m.busy == 0 and m.scene <= 5 and (m.vault_moving > 0 or settled(m))
+  return started(m) and m.vault_moving == 0
 end
 
 ---@param scene integer
@@ -76,7 +70,9 @@ end
 ---@param members table<string, cartwright.Field>
 ---@return cartwright.Field
 local function rom_table(symbol, count, stride, members)
-  return { type = "struct", address = symbol, count = count, first = 0, stride = stride, members = members, source = ROM }
+  local field = { type = "struct", address = symbol, members = members, source = ROM }
+  field.count, field.first, field.stride = count, 0, stride
+  return field
 end
 
 ---@param symbol string

@@ -180,7 +180,8 @@ local function describe_map(m, number)
   for i = 0, #m.warps - 1 do
     local warp = m.warps[i]
     if warp.map == number then
-      exits[#exits + 1] = { x = warp.x, y = warp.y, to = { map = map_id(m, warp.to_map), x = warp.to_x, y = warp.to_y } }
+      local to = { map = map_id(m, warp.to_map), x = warp.to_x, y = warp.to_y }
+      exits[#exits + 1] = { x = warp.x, y = warp.y, to = to }
     end
   end
   if info.north ~= NO_MAP then

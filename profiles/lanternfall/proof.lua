@@ -1,6 +1,5 @@
 -- Plays Lanternfall to its ending. What each check expects is what the screen shows at its marks.
 
----Whether `value` holds all that `wanted` does. Lists must be equally long.
 local like = require("lib.proof").like
 
 ---@param game cartwright.Game
@@ -42,22 +41,26 @@ return function(game, proof)
     error("did not arrive")
   end
 
-  ---Presses nothing until a frame ends with the field at a value other than zero.
+  ---Checks that a field goes from zero to `value` after the cause, and that the money is then refused.
   ---@param field string
-  ---@param button? string
-  local function catch_raised(field, button)
+  ---@param value integer
+  ---@param cause fun()
+  local function raises(field, value, cause)
     local calm = proof.mark()
+    cause()
     for _ = 1, 400 do
-      if game.fields[field] ~= 0 then
+      assert(game.advance(1))
+      if game.fields[field] == value then
         break
       end
-      assert(button and game.press(button, 1, 0) or game.advance(1))
     end
     local raised = proof.mark()
-    proof.check(field .. " is raised only while the belongings cannot be read", function()
-      return calm.fields[field] == 0 and calm.fields.money ~= nil and raised.fields[field] ~= 0
+    proof.check(field .. " is raised while the belongings cannot be read", function()
+      return calm.fields[field] == 0
+        and calm.observe("inventory") ~= nil
+        and raised.fields[field] == value
+        and raised.observe("inventory") == nil
     end)
-    return raised
   end
 
   game.advance(120)
@@ -69,6 +72,9 @@ return function(game, proof)
   assert(game.enter_text("Ann", false))
   local rows = { like.any, { "j", "k", "l", "m", "n", "o", "p", "q", "r" }, like.any, like.any }
   shows("a typed name", "keyboard", { text = "Ann", page = 2, row = 2, column = 5, pages = { like.any, rows } })
+  game.press("select")
+  game.press("down")
+  shows("the first page again", "keyboard", { page = 1, row = 3, column = 5 })
   assert(game.enter_text("Ann"))
   shows("the first page", "dialog", { waiting = true })
   read_on()
@@ -83,13 +89,17 @@ return function(game, proof)
   shows("turning takes no input", "scene", { mode = "overworld", input_ready = false })
   go(6, 2)
   shows("a walk to the stairs", "overworld", { position = { x = 6, y = 2 } })
-  game.press("up", 12, 0)
-  local moving = catch_raised("vault_moving")
-  proof.check("the belongings move for four frames", function()
-    return moving.fields.vault_moving == 4 and not moving.observe("inventory")
+  game.press("left", 2)
+  shows("a tap only turns", "overworld", { position = { x = 6, y = 2 }, facing = "left" })
+  raises("vault_moving", 4, function()
+    game.press("up", 12, 0)
   end)
   game.advance(60)
-  shows("home", "overworld", { position = { map = "home", x = 7, y = 2 }, occupants = { { x = 2, y = 3 } } })
+  shows("home", "overworld", {
+    position = { map = "home", x = 7, y = 2 },
+    occupants = { { x = 2, y = 3 } },
+    exits = { { x = 7, y = 1, to = { map = "loft" } }, { x = 3, y = 6, to = { map = "tallow" } } },
+  })
   shows("no party yet", "party", { members = {} })
   shows("the purse", "inventory", { name = "Ann", money = 300, items = {}, badges = {} })
 
@@ -137,20 +147,40 @@ return function(game, proof)
   read_on()
   local items = { { name = "TONIC", quantity = 2 }, { name = "LAMP OIL", quantity = 1 } }
   shows("oil and a badge", "inventory", { money = 180, items = items, badges = { "GATE BADGE" } })
+  shows("still one partner", "party", { members = { { species = "WICKIT" } } })
+  local aside = proof.mark()
+  proof.check("the warden stands aside, and each person has a script of their own", function()
+    local people = aside.fields.people
+    return people[1].x == 10 and people[1].script == 2 and people[2].script == 3
+  end)
 
   go(7, 17, "moth_meadow")
   shows("the meadow", "overworld", { connections = { { direction = "down", map = "tallow", offset = 2 } } })
-  assert(game.walk_to(7, 4).outcome == "battle_started")
-  shows("a wild battle", "battle", { kind = "wild", foe = { hp_percent = 100 }, own = { species = "WICKIT" } })
+  local meadow = proof.mark()
+  proof.check("a map has no offset towards an edge that joins nothing", function()
+    return meadow.fields.map_infos[2].south_x == 0 and meadow.fields.map_infos[4].north_x == 0
+  end)
+  local before_grass = game.snapshot().id
+  for wait = 1, 6 do -- each wait brings another foe
+    game.restore_snapshot(before_grass)
+    game.advance(wait * 7)
+    assert(game.walk_to(7, 4).outcome == "battle_started")
+    shows("a wild battle", "battle", { kind = "wild", foe = { hp_percent = 100 }, own = { species = "WICKIT" } })
+  end
   fight()
   go(7, 4)
   assert(game.talk_to(1))
   read_on()
+  shows("a second member", "party", { members = { { species = "WICKIT" }, { species = "GLIMMOTH" } } })
   go(3, 4, "tower_top")
   assert(game.talk_to(1))
   read_on()
   read_on()
   shows("the keeper", "battle", { kind = "trainer", foe = { species = "GLOOMOWL", level = 7, hp_percent = 100 } })
+  local first_out = proof.mark()
+  proof.check("the first member is out", function()
+    return first_out.fields.battle.active == 0
+  end)
   shows("a grid", "menu", { kind = "battle", columns = 2 })
   assert(game.select_menu_entry("PARTY"))
   assert(game.select_menu_entry("GLIMMOTH"))
@@ -160,12 +190,14 @@ return function(game, proof)
   local after = proof.mark()
   proof.check("each side loses what the text says", function()
     local was, is = before.fields, after.fields
-    return was.battle.foe_max_hp == 30
+    return is.battle.foe_max_hp == 30
+      and is.battle.against_keeper == 1
       and was.battle.foe_hp - is.battle.foe_hp == tonumber(said:match("Your GUST hits for (%d+)"))
       and was.vault.party[2].hp - is.vault.party[2].hp == tonumber(said:match("hits for %d+!.*hits for (%d+)"))
   end)
   shows("the second member is out", "battle", { own = { species = "GLIMMOTH", level = 5, max_hp = 24 } })
   fight()
+  shows("both badges", "inventory", { badges = { "GATE BADGE", "FLAME BADGE" } })
   assert(game.talk_to(nil, 3, 1))
   local unlit = proof.mark()
   assert(game.select_menu_entry("YES"))
@@ -174,9 +206,5 @@ return function(game, proof)
     return unlit.fields.won == 0 and lit.fields.won == 1
   end)
 
-  game.reset()
-  game.advance(120)
-  game.press("start")
-  game.press("a", 4, 0)
-  catch_raised("busy")
+  raises("busy", 1, game.reset) -- setting up takes longer than a frame
 end
