@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from harness import Server
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("heavy") and os.environ.get("CARTWRIGHT_HEAVY") != "1":
+        pytest.skip("set CARTWRIGHT_HEAVY=1")
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path, monkeypatch):
+    """Keeps the user's own profiles out of the tests."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def serve(store):
+    """Starts servers on the test's own store. Each must end cleanly, unless the test ends it."""
+    servers = []
+
+    def start(rom, *arguments, **options):
+        servers.append(Server(rom, "--store", store, *arguments, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
