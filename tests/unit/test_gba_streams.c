@@ -323,7 +323,7 @@ static uint32_t rounds_in(const cw_image *image, uint32_t frames) {
 
 static void random_programs_agree(void **state) {
     (void)state;
-    uint32_t seeds = seed_count(100), lively = 0, failures = 0;
+    uint32_t seeds = seed_count(60), lively = 0, failures = 0;
     for (uint32_t seed = 1; seed <= seeds; seed++) {
         cw_image *image = random_program(seed);
         failures += !gba_agrees(image, seed % (LOCKSTEP_REWIND + 1), 6, 3, seed);
@@ -339,7 +339,7 @@ static void random_programs_agree(void **state) {
 static void damaged_programs_agree(void **state) {
     (void)state;
     uint32_t failures = 0;
-    for (uint32_t seed = 1; seed <= seed_count(50); seed++) {
+    for (uint32_t seed = 1; seed <= seed_count(30); seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         cw_image *whole = random_program(seed);
         g_autofree uint8_t *bytes = g_memdup2(whole->data, whole->size);

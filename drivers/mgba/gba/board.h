@@ -6,6 +6,7 @@
  *     state.c       exact savestates
  *     guards.c      bounds on what a damaged ROM can make the core do
  *     picture.c     which lines are drawn
+ *     changes.c     which lines a write to video memory reaches
  *     events.c      events that nobody observes, passed by arithmetic
  *     dma.c         transfers between plain memories, in bulk
  *     lane/         our own interpreter for plain instructions
@@ -42,6 +43,17 @@ typedef struct cw_gba_stock {
     cw_gba_event_handler *start_hblank, *start_line, *transfer;
 } cw_gba_stock;
 
+enum { CW_TILE_SIZE = 32 };
+
+/* What has been written to video memory. Time is counted in lines looked at. */
+typedef struct cw_gba_changes {
+    uint64_t lines_seen;
+    uint64_t line_seen_at[GBA_VIDEO_VERTICAL_PIXELS];
+    uint64_t of_vram, of_tile[SIZE_VRAM / CW_TILE_SIZE]; /* when each last changed */
+    bool sprites, sprite_tiles;                          /* since the last line */
+    union GBAOAM oam;                                    /* as it was then */
+} cw_gba_changes;
+
 typedef struct cw_gba {
     cw_mgba base;
     struct GBA *gba;
@@ -57,7 +69,7 @@ typedef struct cw_gba {
     struct ARMMemory uncounted;
     jmp_buf bios_escape;
     struct cw_lane *lane;
-    bool vram_changed; /* since the renderer was last told */
+    cw_gba_changes changes;
     cw_gba_battery battery;
 } cw_gba;
 
@@ -120,9 +132,18 @@ bool cw_gba_layers_unsettled(const cw_gba *board);
 /* All that a visible line does to the renderer if it is not drawn. */
 void cw_gba_skip_line(cw_gba *board, int y);
 
+static inline void cw_gba_redraw_line(cw_gba *board, int y) {
+    board->renderer->scanlineDirty[y / 32] |= 1U << y % 32;
+}
+
+/* changes.c */
+/* Comes before line `y` is drawn, and has the renderer draw it anew if it would look otherwise. */
+void cw_gba_find_changes(cw_gba *board, int y);
+
 static inline void cw_gba_note_vram(cw_gba *board, uint32_t offset) {
-    (void)offset;
-    board->vram_changed = true;
+    cw_gba_changes *changes = &board->changes;
+    changes->of_tile[offset / CW_TILE_SIZE] = changes->of_vram = changes->lines_seen + 1;
+    changes->sprite_tiles |= offset >= BASE_TILE;
 }
 
 /* events.c */

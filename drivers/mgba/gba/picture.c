@@ -30,17 +30,32 @@ static void draw_line(struct GBAVideoRenderer *renderer, int y) {
         cw_gba_skip_line(board, y);
         return;
     }
-    if (board->vram_changed)
-        board->stock.renderer.writeVRAM(renderer, 0);
-    board->vram_changed = false;
+    if (board->fast)
+        cw_gba_find_changes(board, y);
     if (unsettled || blank)
-        board->renderer->scanlineDirty[y / 32] |= 1U << y % 32;
+        cw_gba_redraw_line(board, y);
     board->stock.renderer.drawScanline(renderer, y);
+}
+
+static void note_vram(struct GBAVideoRenderer *renderer, uint32_t offset) {
+    cw_gba_note_vram(board_of(renderer), offset);
+}
+
+static void note_oam(struct GBAVideoRenderer *renderer, uint32_t index) {
+    (void)index;
+    board_of(renderer)->changes.sprites = true;
+}
+
+/* The core clears video memory behind the renderer's back, and then resets it. */
+static void reset_renderer(struct GBAVideoRenderer *renderer) {
+    cw_gba *board = board_of(renderer);
+    board->stock.renderer.reset(renderer);
+    board->changes.sprites = true;
 }
 
 static void write_registers(cw_gba *board, const uint16_t *registers) {
     struct GBAVideoRenderer *renderer = &board->renderer->d;
-    for (uint32_t address = REG_DISPCNT; address <= REG_BLDY; address += 2)
+    for (uint32_t address = REG_DISPCNT; address < REG_SOUND1CNT_LO; address += 2)
         if (address != REG_DISPSTAT && address != REG_VCOUNT)
             renderer->writeVideoRegister(renderer, address, registers[address >> 1]);
 }
@@ -52,6 +67,11 @@ void cw_gba_install_picture(cw_gba *board) {
     write_registers(board, board->gba->memory.io);
     if (board->base.tested_version)
         board->renderer->d.drawScanline = draw_line;
+    if (board->fast) {
+        board->renderer->d.writeVRAM = note_vram;
+        board->renderer->d.writeOAM = note_oam;
+        board->renderer->d.reset = reset_renderer;
+    }
 }
 
 void cw_gba_save_picture(const cw_gba *board, cw_gba_picture_state *state) {
