@@ -110,6 +110,8 @@ static void thumb_run(writer *w) {
     gba_set(rom, 4, scratch_address(w));
     gba_set(rom, 5, scratch_address(w));
     gba_set(rom, 6, below(w, 16));
+    for (uint32_t reg = 0; reg < 4; reg += 1 + below(w, 2))
+        gba_set(rom, reg, edgy_value(w));
     gba_arm(rom, 0xE28F7001); /* add r7, pc, #1 */
     gba_arm(rom, 0xE12FFF17); /* bx r7 */
     for (int i = 0; i < 16; i++) {

@@ -166,6 +166,13 @@ SHAPE(process, operation what, form from, shifted second, effects sets) {
 #define LIST_PROCESS(what, from, flags) [what][from][flags] = what##_##from##_##flags,
 EACH_PROCESS(DEFINE_PROCESS)
 
+/* What the core makes of V when it negates the least integer depends on its compiler. */
+PLAIN_HANDLER(negate_thumb) {
+    if (CW_SELDOM(R(rn) == 1U << 31))
+        return foreign(lane, op, left);
+    return process(lane, op, left, RSB, SMALL, (shifted){0, 0}, FLAGS_ONLY);
+}
+
 /* These two are rare, and so are told their operation as they run. */
 HANDLER(process_into_pc, jump_within_set,
         calculate(lane, op, op->detail % 16, PLAIN, second_operand(lane, op, op->detail / 16),
@@ -273,7 +280,7 @@ ACCESS(ldm, move_block, LOAD_BLOCK)
 ACCESS(ldm_with_pc, move_block, LOAD_BLOCK_WITH_PC)
 
 const cw_op_handlers cw_ops = {
-    .process = {EACH_PROCESS(LIST_PROCESS)},
+    .process = {[RSB][SMALL][FLAGS_ONLY] = negate_thumb, EACH_PROCESS(LIST_PROCESS)},
     .process_into_pc = process_into_pc,
     .through_carry = through_carry,
     .multiply = {mul, muls, mla, mlas, [8] = umull, umull, umlal, umlal, smull, smull, smlal,
