@@ -7,7 +7,7 @@
  */
 #include "tests/unit/gba_program.h"
 
-enum { EQ, NE, CS, CC, ALWAYS = 14 };
+enum { EQ, NE, HI = 8, GT = 12, ALWAYS = 14 };
 enum {
     BODY_SIZE = 0x2800,
     INTERRUPTS = GBA_IWRAM + 0x7000, /* how many there were, then the sum of their addresses */
@@ -133,6 +133,15 @@ static void thumb_run(writer *w) {
                 gba_thumb(rom, 0x3100); /* adds r1, #0 */
             break;
         }
+        case 3:
+            gba_thumb(rom, 0x2301 + below(w, 40)); /* movs r3, #n */
+            gba_thumb(rom, 0x3B01);                /* subs r3, #1 */
+            gba_thumb(rom, 0xD1FD);                /* bne */
+            break;
+        case 4:
+            gba_thumb(rom, ONE_OF(w, 0x2800 | below(w, 256), 0x4288)); /* cmp r0 */
+            gba_thumb(rom, 0xD000 | below(w, 14) << 8);
+            break;
         default: break;
         }
         gba_thumb(rom, thumb_instruction(w));
@@ -164,6 +173,17 @@ static void arm_jumps(writer *w) {
     gba_arm(rom, 0xE28CC001);
     gba_arm(rom, 0xE28CC002);
     gba_arm(rom, 0xE28DD008); /* add sp, sp, #8 */
+}
+
+static void arm_loops(writer *w) {
+    GByteArray *rom = w->rom;
+    uint32_t step = 1 + below(w, 4);
+    gba_set(rom, 3, step * (1 + below(w, 60)));
+    gba_arm(rom, 0xE2533000 | step); /* subs r3, r3, #step */
+    gba_branch(rom, ONE_OF(w, NE, HI, GT), rom->len - 4);
+    gba_arm(rom, any_condition(w) | ONE_OF(w, 0x01500001, 0x03500000 | below(w, 256))); /* cmp r0 */
+    gba_branch(rom, below(w, 14), rom->len + 8);
+    gba_arm(rom, 0xE28CC001);
 }
 
 static void start_timer(writer *w, uint32_t index) {
@@ -236,9 +256,9 @@ static void sum_up(writer *w) {
 
 static void write_body(writer *w) {
     static void (*const pieces[])(writer *) = {
-        arm_arithmetic, arm_arithmetic, arm_access,      arm_access,      arm_access,
-        arm_access,     thumb_run,      thumb_run,       arm_self_change, arm_jumps,
-        sum_up,         sum_up,         disturb_devices, disturb_devices};
+        arm_arithmetic, arm_arithmetic, arm_access, arm_access,      arm_access,
+        arm_access,     thumb_run,      thumb_run,  arm_self_change, arm_jumps,
+        arm_loops,      sum_up,         sum_up,     disturb_devices, disturb_devices};
     size_t end = w->rom->len + BODY_SIZE - 0x200;
     gba_arm(w->rom, 0xE92D4000); /* push {lr} */
     for (uint32_t waits = below(w, 4); w->rom->len < end;) {

@@ -84,8 +84,9 @@ cw_op *cw_lane_ops_at(cw_lane *lane, uint32_t place) {
     *block = (cw_code){place, .trapped = !cw_lane_is_near(lane, place, place), .same_hash = *chain};
     *chain = block;
     cw_op *next = block->ops;
-    for (bool more = true; more && block->count < CW_BLOCK_INSTRUCTIONS; place += width_at(place))
-        more = cw_lane_decode(lane, place, block->count++ == 0, &next);
+    for (bool more = true; more && block->count < CW_BLOCK_INSTRUCTIONS;
+         place += width_at(place), block->count++)
+        more = cw_lane_decode(lane, place, block->ops, &next);
     cw_lane_decode_bridge(place, true, next++);
     lane->block_memory_used = (uint8_t *)next - lane->block_memory;
     if (mark_of(lane, block->place & ~1U))

@@ -313,7 +313,8 @@ static cw_op_handler *decode_thumb(decoding *in, uint32_t half, uint32_t earlier
     }
 }
 
-bool cw_lane_decode(const cw_lane *lane, uint32_t place, bool first, cw_op **next) {
+bool cw_lane_decode(const cw_lane *lane, uint32_t place, const cw_op *start, cw_op **next) {
+    bool first = *next == start;
     unsigned width = width_at(place);
     uint32_t address = place & ~1U;
     const uint8_t *bytes = cw_lane_code_at(lane, address, 3 * width);
@@ -330,6 +331,11 @@ bool cw_lane_decode(const cw_lane *lane, uint32_t place, bool first, cw_op **nex
     if (in.guarded)
         *(*next)++ = (cw_op){cw_ops.guard[test], .pc = op.pc};
     *(*next)++ = op;
+    if (!first && !in.guarded) {
+        cw_op *before = *next - 2;
+        if (before == start || before[-1].pc != before->pc)
+            cw_lane_join(place - width, before);
+    }
     return !ends || test != AL;
 }
 

@@ -194,8 +194,9 @@ void cw_lane_make_room(cw_lane *lane);
 void cw_lane_drop_overwritten(cw_lane *lane);
 
 /* decode.c */
-/* Writes one or two ops at `*next` and moves it on. Returns whether the block can go on. */
-bool cw_lane_decode(const cw_lane *lane, uint32_t place, bool first, cw_op **next);
+/* Adds one or two ops at `*next` to the block that begins at `start`. Returns whether the block can
+ * go on. */
+bool cw_lane_decode(const cw_lane *lane, uint32_t place, const cw_op *start, cw_op **next);
 /* Makes an op that takes no time, and goes on at `place`. */
 void cw_lane_decode_bridge(uint32_t place, bool lasting, cw_op *op);
 

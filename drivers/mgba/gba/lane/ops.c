@@ -279,6 +279,61 @@ ACCESS(stm, move_block, STORE_BLOCK)
 ACCESS(ldm, move_block, LOAD_BLOCK)
 ACCESS(ldm_with_pc, move_block, LOAD_BLOCK_WITH_PC)
 
+/* Common pairs. The first goes on to the second directly, which saves the host a guess. */
+
+SHAPE(process_then, operation what, form from, effects sets, cw_op_handler *second) {
+    uint32_t value = calculate(lane, op, what, from, second_operand(lane, op, from), sets);
+    if (!is_comparison(what))
+        R(rd) = value;
+    left -= lane->fetch_cycles;
+    return CW_SELDOM(left < 0) ? cw_lane_meet_events(lane, op + 1, left)
+                               : second(lane, op + 1, left);
+}
+
+// clang-format off
+#define BEFORE_BRANCHES(X, ...)                                                                    \
+    X(__VA_ARGS__, branch_if_EQ) X(__VA_ARGS__, branch_if_NE) X(__VA_ARGS__, branch_if_CS)         \
+    X(__VA_ARGS__, branch_if_CC) X(__VA_ARGS__, branch_if_HI) X(__VA_ARGS__, branch_if_LS)         \
+    X(__VA_ARGS__, branch_if_GE) X(__VA_ARGS__, branch_if_LT) X(__VA_ARGS__, branch_if_GT)         \
+    X(__VA_ARGS__, branch_if_LE)
+#define EACH_PAIR(X)                                                                               \
+    BEFORE_BRANCHES(X, CMP, SMALL, 2) BEFORE_BRANCHES(X, CMP, PLAIN, 2)                            \
+    BEFORE_BRANCHES(X, CMP, SMALL, 1) BEFORE_BRANCHES(X, CMP, PLAIN, 1)                            \
+    BEFORE_BRANCHES(X, SUB, SMALL, 1) X(SUB, SMALL, 2, branch_if_NE) X(MOV, SMALL, 0, call)        \
+    X(MOV, BY_LSL, 2, MOV_BY_LSR_2) X(MOV, BY_LSL, 2, MOV_BY_ASR_2) X(MOV, BY_LSL, 2, ADD_PLAIN_2) \
+    X(MOV, SMALL, 2, AND_PLAIN_2) X(MOV, SMALL, 2, MOV_BY_LSL_2) X(ADD, PLAIN, 2, MOV_BY_LSL_2)
+// clang-format on
+#define DEFINE_PAIR(what, from, sets, second)                                                      \
+    __attribute__((flatten))                                                                       \
+    HANDLER(what##_##from##_##sets##_##second, process_then, what, from, sets, second)
+#define LIST_PAIR(what, from, sets, second)                                                        \
+    {what##_##from##_##sets, second, what##_##from##_##sets##_##second},
+EACH_PAIR(DEFINE_PAIR)
+
+/* A subtraction and a branch back to it, which is how programs and the BIOS let time pass. */
+PLAIN_HANDLER(count_down) {
+    uint32_t turn_cycles = lane->fetch_cycles + lane->jump_cycles;
+    uint32_t turns = MIN(R(rd) ? (R(rd) - 1) / op->value : 0, left / turn_cycles);
+    if (turns)
+        lane->prefetched = 0;
+    R(rd) -= turns * op->value;
+    return SUB_SMALL_1(lane, op, left - (int32_t)(turns * turn_cycles));
+}
+
+void cw_lane_join(uint32_t place, cw_op *first) {
+    static const struct { cw_op_handler *first, *second, *both; } pairs[] = {EACH_PAIR(LIST_PAIR)};
+    const cw_op *second = first + 1;
+    if ((first->run == SUB_SMALL_1 || first->run == SUB_SMALL_2) && first->rd == first->rn &&
+        first->value && (second->run == branch_if_NE || second->run == branch_if_HI) &&
+        second->value == place) {
+        first->run = count_down;
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (pairs[i].second == second->run && pairs[i].first == first->run)
+            first->run = pairs[i].both;
+}
+
 const cw_op_handlers cw_ops = {
     .process = {[RSB][SMALL][FLAGS_ONLY] = negate_thumb, EACH_PROCESS(LIST_PROCESS)},
     .process_into_pc = process_into_pc,

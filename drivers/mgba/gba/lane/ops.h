@@ -50,4 +50,7 @@ typedef struct cw_op_handlers {
 
 extern const cw_op_handlers cw_ops;
 
+/* Gives an op that has no guard a faster handler, if there is one for it and the op after it. */
+void cw_lane_join(uint32_t place, cw_op *first);
+
 #endif

@@ -29,8 +29,10 @@ static bool skip_turns(cw_lane *lane, int32_t turn_cycles) {
     cw_gba *board = lane->board;
     struct ARMCore *cpu = board->cpu;
     int32_t until = cw_gba_quiet_until(board, lane->watched);
-    if (lane->watched & CW_WATCH_TIMER)
-        until = MIN(until, (int32_t)(lane->next_tick - lane->gba->timing.masterCycles));
+    int32_t tick = (int32_t)(lane->next_tick - lane->gba->timing.masterCycles);
+    /* A tick is no event, so nothing would then replace what a skipped event leaves on the bus. */
+    if (lane->watched & CW_WATCH_TIMER && tick < until)
+        until = MIN(tick, cpu->nextEvent);
     int32_t room = until - 1 - cpu->cycles;
     if (room < turn_cycles)
         return false;
