@@ -43,7 +43,8 @@ return function(game, proof)
     proof.check("a new track moves Libbet, scores one, and changes the digits", function()
       local was, is = assert(before.observe("overworld")), assert(after.observe("overworld"))
       return like(was.untraced[1], { x = move.x, y = move.y, direction = move.direction, jump = move.jump })
-        and like(is, { position = move.to, score = was.score + 1, door = { open = is.score * 10 >= is.max_score * 9 } })
+        and like(is, { position = move.to, score = was.score + 1 })
+        and like(is.door, { x = was.door.x, open = is.score * 10 >= is.max_score * 9 })
         and (is.facing == move.direction or is.position.y == #is.shades - 1)
         and before.area(table.unpack(SCORE_DIGITS)) ~= after.area(table.unpack(SCORE_DIGITS))
     end)
@@ -66,8 +67,7 @@ return function(game, proof)
     end
   end
 
-  ---@param start cartwright.Mark
-  local function leave(start)
+  local function leave()
     local x = look().door.x
     assert(game.roll_to(x, 0).completed)
     local at_door = proof.mark()
@@ -75,7 +75,6 @@ return function(game, proof)
     proof.check("the way out is at the door, after nine tenths of the tracks", function()
       local data = assert(at_door.observe("overworld"))
       return like(data, { position = { x = data.door.x, y = 0 }, door = { open = true } })
-        and start.observe("overworld").door.x == data.door.x
         and data.max_score - data.score <= 1
     end)
   end
@@ -93,7 +92,6 @@ return function(game, proof)
   game.press("start", 4, 60)
   scene_is("the first floor", { mode = "overworld", input_ready = true })
   for number = 1, 3 do
-    local start = proof.mark()
     check_new_floor(number)
     game.advance(900) -- achievements cover the score for a while
     if number == 3 then
@@ -105,7 +103,7 @@ return function(game, proof)
       scene_is("at rest", { mode = "overworld", input_ready = true })
     end
     trace_all_but_one()
-    leave(start)
+    leave()
   end
   check_new_floor(4)
 end
