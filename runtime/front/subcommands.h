@@ -22,7 +22,8 @@
     X(checkpoint_import) \
     X(checkpoint_pin) \
     X(checkpoint_prune) \
-    X(replay)
+    X(replay) \
+    X(bench)
 /* clang-format on */
 
 #define CW_DECLARE_SUBCOMMAND(name) extern const cw_subcommand cw_##name##_subcommand;
