@@ -209,7 +209,10 @@ static int32_t timer_quiet_cycles(struct GBA *gba, int index) {
     const struct GBATimer *timer = &gba->timers[index];
     if (GBATimerFlagsIsDoIrq(timer->flags) || !keeps_time(gba, index))
         return 0;
-    int32_t overflows = drives_next_timer(gba, index) ? 0xFFFF - *timer_count(gba, index + 1) : FAR;
+    int32_t overflows = FAR;
+    if (drives_next_timer(gba, index))
+        overflows =
+            GBATimerFlagsIsEnable(timer[1].flags) ? 0xFFFF - *timer_count(gba, index + 1) : 0;
     for (int b = 0; b < 2; b++) {
         int32_t samples = samples_before_refill(gba, played_fifo(&gba->audio, index, b));
         overflows = MIN(overflows, samples);

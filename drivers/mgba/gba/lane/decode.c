@@ -157,9 +157,9 @@ static cw_op_handler *decode_exchange(decoding *in) {
     in->jumps = true;
     if (in->op->rm == ARM_PC) {
         in->op->rm = CW_ZERO_REGISTER;
-        in->op->value = pc_as_base(in);
+        in->op->value = in->op->pc;
     }
-    return cw_ops.exchange;
+    return in->op->value % 4 ? NULL : cw_ops.exchange;
 }
 
 /* Fills in what most instructions have in the same bits. */

@@ -314,8 +314,10 @@ EACH_PAIR(DEFINE_PAIR)
 PLAIN_HANDLER(count_down) {
     uint32_t turn_cycles = lane->fetch_cycles + lane->jump_cycles;
     uint32_t turns = MIN(R(rd) ? (R(rd) - 1) / op->value : 0, left / turn_cycles);
-    if (turns)
+    if (turns) {
         lane->prefetched = 0;
+        lane->cpu.carry = 1;
+    }
     R(rd) -= turns * op->value;
     return SUB_SMALL_1(lane, op, left - (int32_t)(turns * turn_cycles));
 }
