@@ -157,6 +157,22 @@ local function find_member(game, wanted)
   return place, members[place]
 end
 
+---Some games put the fighter first while the party's menu is open.
+---@param game cartwright.Game
+---@param place integer where the member was before
+---@param member table
+---@return integer
+local function place_now(game, place, member)
+  local members, found = look(game, "party").members, nil
+  for i, other in ipairs(members) do
+    local same = other.species == member.species and other.nickname == member.nickname
+    if same and other.level == member.level and other.hp == member.hp and (not found or i == place) then
+      found = i
+    end
+  end
+  return found or place
+end
+
 ---@param game cartwright.Game
 ---@param name string
 ---@return integer
@@ -219,7 +235,7 @@ local function switch_member(game, params, hooks)
   if kind == "battle" then
     choose(game, hooks.labels.party)
   end
-  kind = choose(game, place)
+  kind = choose(game, place_now(game, place, member))
   if kind == "member" then
     choose(game, hooks.labels.switch)
   end
@@ -251,7 +267,10 @@ local function use_item(game, params, hooks)
   end
   local items = look(game, "inventory").items
   local item = items[place_of(column(items, "name"), params.item, "items in the bag")]
-  local member = params.member and find_member(game, params.member)
+  local place, member
+  if params.member then
+    place, member = find_member(game, params.member)
+  end
   local before = carried(game, item.name)
   if not in_battle then
     step(game.press("start"))
@@ -266,7 +285,7 @@ local function use_item(game, params, hooks)
     kind = choose(game, hooks.labels.use)
   end
   if kind == "party" and carried(game, item.name) == before then
-    kind = choose(game, member or in_battle and look(game, "battle").own.slot or 1)
+    kind = choose(game, member and place_now(game, place, member) or in_battle and look(game, "battle").own.slot or 1)
   end
   local used = carried(game, item.name) < before
   local came_back = kind == "bag" or kind == "start" or (kind == "party" and not (in_battle and used))
