@@ -57,10 +57,11 @@ typedef struct cw_command {
 
 typedef struct cw_request {
     const char *method;
-    const json_t *params; /* an object, a list in the order of the parameters, or NULL */
-    const char *actor;    /* for the journal; NULL is the agent */
-    int sandbox;          /* CW_IN_PROOF or CW_IN_PROFILE if it comes from there */
-    cw_action *outer;     /* the profile's action that it is a part of, or NULL */
+    const json_t *params;           /* an object, a list in the order of the parameters, or NULL */
+    const char *actor;              /* for the journal; NULL is the agent */
+    int sandbox;                    /* CW_IN_PROOF or CW_IN_PROFILE if it comes from there */
+    cw_action *outer;               /* the profile's action that it is a part of, or NULL */
+    const struct cw_rights *rights; /* see policy.h; NULL is the operator's */
 } cw_request;
 
 struct cw_call {
@@ -92,7 +93,9 @@ typedef struct cw_commands {
 json_t *cw_command_call(cw_play *play, const cw_request *request, cw_error *error);
 
 /* A new list of the names of the commands that would be accepted now. */
-json_t *cw_commands_available(cw_play *play);
+json_t *cw_commands_available(const cw_call *call);
+/* Whether the play's profile gives what the command needs. */
+bool cw_command_served(const cw_play *play, const cw_command *command);
 
 /* ---- table.c ---- */
 

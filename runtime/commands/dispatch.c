@@ -2,12 +2,18 @@
 #include "runtime/commands/command.h"
 
 #include "runtime/actions/world.h"
+#include "runtime/commands/policy.h"
 
-static bool is_served(const cw_play *play, const cw_command *command) {
+bool cw_command_served(const cw_play *play, const cw_command *command) {
     return !command->needs || cw_profile_has(play->profile, command->hook);
 }
 
-json_t *cw_commands_available(cw_play *play) {
+static bool is_raw(const cw_call *call) {
+    return cw_assist_for(call->play, call->request->rights) == CW_ASSIST_RAW;
+}
+
+json_t *cw_commands_available(const cw_call *call) {
+    cw_play *play = call->play;
     const GPtrArray *list = cw_commands_of(play)->list;
     cw_scene scene;
     cw_scene_read(play->profile, &play->console->memory, &scene, NULL);
@@ -17,7 +23,10 @@ json_t *cw_commands_available(cw_play *play) {
     bool alive = cw_console_alive(play->console, NULL);
     for (guint i = 0; i < list->len; i++) {
         const cw_command *command = list->pdata[i];
-        if (alive ? is_served(play, command) && (!command->fits || command->fits(command, scene))
+        if (!cw_policy_allows(play, call->request->rights, command))
+            continue;
+        if (alive ? cw_command_served(play, command) &&
+                        (!command->fits || command->fits(command, scene))
                   : g_strv_contains(without_core, command->name))
             json_array_append_new(names, json_string_nocheck(command->name));
     }
@@ -59,9 +68,9 @@ static bool refuse_unknown(cw_call *call) {
     static const char *const usual[] = {"use_move", "switch_member", "use_item", "flee",
                                         "buy",      "heal",          NULL};
     const char *method = call->request->method;
-    if (g_strv_contains(usual, method))
+    if (g_strv_contains(usual, method) && !is_raw(call))
         return cw_call_refuse_unavailable(call, method);
-    json_auto_t *names = cw_commands_available(call->play);
+    json_auto_t *names = cw_commands_available(call);
     g_autofree char *text = cw_json_join(names, NULL);
     return cw_fail(call->error, CW_UNKNOWN_COMMAND, "Unknown command \"%.64s\". Available now: %s.",
                    method, text);
@@ -132,7 +141,7 @@ static bool act(cw_call *call) {
                         call->result, call->error);
     if (call->command->kind == CW_COMPOSITE)
         return cw_console_alive(call->play->console, call->error) && run_composite(call);
-    if (call->command->handle(call) || call->action.outcome)
+    if (cw_policy_handle(call) || call->action.outcome)
         return true;
     if (cw_action_frames(&call->action) > 0)
         report_failure(call);
@@ -147,12 +156,14 @@ typedef struct retry {
 
 static bool answer_again(const cw_entry *entry, void *context, cw_error *error) {
     retry *job = context;
+    bool shown = !is_raw(job->call) || cw_is_raw_command(entry->method);
     if (strcmp(entry->method, job->call->command->name) != 0 ||
         strcmp(entry->params, job->params) != 0)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "The action_id \"%s\" was used for another action: %s %.200s. Give each "
                        "action its own.",
-                       entry->action_id, entry->method, entry->params);
+                       entry->action_id, shown ? entry->method : "one that is",
+                       shown ? entry->params : "withheld");
     json_auto_t *result = json_loads(entry->result, 0, NULL);
     json_object_update(job->call->result, result);
     job->found = true;
@@ -210,13 +221,16 @@ static bool run(cw_call *call) {
     if (call->request->sandbox && !(command->sandbox & call->request->sandbox))
         return cw_fail(call->error, CW_NOT_PERMITTED, "A profile or a proof cannot call %s.",
                        command->name);
-    if (!is_served(call->play, command))
+    if (!cw_policy_admit(call))
+        return false;
+    if (!cw_command_served(call->play, command))
         return cw_call_refuse_unavailable(call, command->needs);
     if (!(call->params =
               cw_params_check(command, call->request->params, call->result, call->error)) ||
+        !cw_policy_admit(call) ||
         (command->needs_run && !cw_play_need_run(call->play, call->error)))
         return false;
-    return command->kind == CW_QUERY ? command->handle(call) : act_and_record(call);
+    return command->kind == CW_QUERY ? cw_policy_handle(call) : act_and_record(call);
 }
 
 static json_t *refusal_data(cw_call *call) {
@@ -225,9 +239,10 @@ static json_t *refusal_data(cw_call *call) {
     json_t *data = json_pack("{ss}", "code", cw_status_code(status));
     json_object_update_missing(data, call->result);
     bool is_about_scene = status == CW_SEMANTIC_STATE_UNAVAILABLE || status == CW_WRONG_SCENE ||
-                          status == CW_UNKNOWN_COMMAND || status == CW_CORE_CRASHED;
+                          status == CW_UNKNOWN_COMMAND || status == CW_CORE_CRASHED ||
+                          status == CW_NOT_PERMITTED;
     if (is_about_scene)
-        json_object_set_new(data, "available", cw_commands_available(play));
+        json_object_set_new(data, "available", cw_commands_available(call));
     if (status == CW_WRONG_SCENE || status == CW_STATE_IN_TRANSITION)
         json_object_set_new(data, "scene", cw_scene_observe(play->profile, &play->console->memory));
     return data;
@@ -241,6 +256,8 @@ json_t *cw_command_call(cw_play *play, const cw_request *request, cw_error *erro
                     .error = error};
     bool done = run(&call);
     json_t *answer = done ? json_incref(call.result) : refusal_data(&call);
+    if (is_raw(&call))
+        cw_strip_answer(request->method, answer, !done, "This run's assist level is raw.");
     error->status = done ? CW_OK : error->status;
     json_decref(call.params);
     json_decref(call.result);

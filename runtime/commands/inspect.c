@@ -30,7 +30,8 @@ static bool status(cw_call *call) {
     cw_json_set_text(result, "clock", clock);
     json_object_set_new(result, "buttons", cw_buttons_to_json(console->core->buttons));
     cw_json_set_int(result, "players", console->core->players);
-    json_object_set_new(result, "available", cw_commands_available(call->play));
+    cw_json_set_text(result, "assist", cw_assist_name(cw_settings_assist(play->settings)));
+    json_object_set_new(result, "available", cw_commands_available(call));
     if (!cw_console_alive(console, NULL))
         cw_json_set_text(result, "core_crashed", console->crash.message);
     return true;
@@ -41,7 +42,7 @@ const cw_command cw_status_command = {
     .help = "What is loaded, in which mode, and which commands would be accepted now.",
     .returns = "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram` or `visual`), "
                "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
-               "`clock`, `buttons`, `players`, `available`.",
+               "`clock`, `buttons`, `players`, `assist`, `available`.",
     .sandbox = CW_IN_PROOF,
     .handle = status,
 };

@@ -4,9 +4,14 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 enum { CHUNK_SIZE = 64 * 1024, FLUSH_AFTER_US = 2000 };
+
+/* What was read from standard input, and how much of that has been taken into lines. */
+static GString *unread;
+static size_t taken;
 
 typedef struct server {
     cw_line_handler *handle;
@@ -47,46 +52,76 @@ static bool end_line(server *job) {
            (g_get_monotonic_time() - job->flushed_at < FLUSH_AFTER_US || flush(job));
 }
 
-static bool take_chunk(server *job, const char *chunk, size_t size) {
-    for (const char *end = chunk + size; chunk < end;) {
-        const char *newline = memchr(chunk, '\n', (size_t)(end - chunk));
-        size_t part = (size_t)((newline ?: end) - chunk);
+static bool take_unread(server *job) {
+    while (taken < unread->len) {
+        const char *chunk = unread->str + taken;
+        const char *newline = memchr(chunk, '\n', unread->len - taken);
+        size_t part = newline ? (size_t)(newline - chunk) : unread->len - taken;
         job->oversized |= job->line->len + part > CW_MAX_MESSAGE_SIZE;
         if (!job->oversized)
             g_string_append_len(job->line, chunk, (gssize)part);
-        if (!newline)
-            break;
-        if (!end_line(job))
+        taken += part + (newline != NULL);
+        if (newline && !end_line(job))
             return false;
-        chunk = newline + 1;
     }
+    g_string_truncate(unread, taken = 0);
     return true;
 }
 
-/* Zero at the end of the input, and after a signal. */
-static ssize_t read_chunk(char *chunk) {
-    struct pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {cw_stop_descriptor(), POLLIN, 0}};
-    while (!cw_stop_signal()) {
-        if (poll(sources, 2, -1) <= 0 || !sources[0].revents)
+/* False at the end of the input, and once `stop` is readable. */
+static bool read_more(int stop) {
+    struct pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {stop, POLLIN, 0}};
+    for (size_t had = unread->len;;) {
+        if (poll(sources, 2, -1) <= 0)
             continue;
-        ssize_t size = read(STDIN_FILENO, chunk, CHUNK_SIZE);
+        if (sources[1].revents)
+            return false;
+        g_string_set_size(unread, had + CHUNK_SIZE);
+        ssize_t size = read(STDIN_FILENO, unread->str + had, CHUNK_SIZE);
+        g_string_truncate(unread, had + (size_t)MAX(size, 0));
         if (size >= 0 || (errno != EINTR && errno != EAGAIN))
-            return MAX(size, 0);
+            return size > 0;
     }
-    return 0;
 }
 
 void cw_serve_lines(cw_line_handler *handle, void *context) {
     g_autoptr(GString) line = g_string_new(""), out = g_string_new("");
-    g_autofree char *chunk = g_malloc(CHUNK_SIZE);
+    unread = g_string_new("");
     server job = {.handle = handle, .context = context, .line = line, .out = out};
-    ssize_t size;
-    while ((size = read_chunk(chunk)) > 0) {
+    bool goes_on = true;
+    while (goes_on && read_more(cw_stop_descriptor())) {
         job.flushed_at = g_get_monotonic_time();
-        if (!take_chunk(&job, chunk, (size_t)size) || !flush(&job))
-            break;
+        goes_on = take_unread(&job) && flush(&job);
     }
-    if (size == 0 && !cw_stop_signal())
+    if (goes_on && !cw_stop_signal())
         end_line(&job);
     flush(&job);
+    g_string_free(unread, true);
+}
+
+static void *look_out(void *context) {
+    cw_lookout *lookout = context;
+    size_t seen = taken;
+    do {
+        const char *end;
+        while (!lookout->alarmed && (end = memchr(unread->str + seen, '\n', unread->len - seen))) {
+            size_t size = (size_t)(end - unread->str) - seen;
+            lookout->alarmed = lookout->glance(lookout->context, unread->str + seen, size);
+            seen += size + 1;
+        }
+    } while (!lookout->alarmed && unread->len < CW_MAX_MESSAGE_SIZE && read_more(lookout->stop));
+    while (lookout->alarmed && poll(&(struct pollfd){lookout->stop, POLLIN, 0}, 1, 1) <= 0)
+        lookout->alarm(lookout->context);
+    return NULL;
+}
+
+void cw_lookout_start(cw_lookout *lookout) {
+    lookout->stop = eventfd(0, EFD_CLOEXEC);
+    lookout->thread = g_thread_new("lookout", look_out, lookout);
+}
+
+void cw_lookout_stop(cw_lookout *lookout) {
+    eventfd_write(lookout->stop, 1);
+    g_thread_join(lookout->thread);
+    close(lookout->stop);
 }

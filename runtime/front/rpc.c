@@ -31,10 +31,14 @@ static void append_invalid(GString *out, const json_t *id, int code, const char 
     append_error(out, id, code, &error, NULL);
 }
 
+void cw_rpc_refuse(const cw_error *error, GString *out) {
+    append_error(out, NULL, INVALID_REQUEST, error, NULL);
+}
+
 void cw_rpc_refuse_oversized(GString *out) {
     cw_error error;
     cw_error_set(&error, CW_BOUND_EXCEEDED, "The message is too long: the limit is 1 MiB.");
-    append_error(out, NULL, INVALID_REQUEST, &error, NULL);
+    cw_rpc_refuse(&error, out);
 }
 
 static const char *fault_in(const json_t *request) {
@@ -55,13 +59,13 @@ static void answer_one(const json_t *request, cw_rpc_handler *handle, void *cont
                        "The message is not a JSON-RPC request: ", fault);
         return;
     }
-    cw_error error;
-    json_auto_t *answer = handle(context, cw_json_text(request, "method"),
-                                 json_object_get(request, "params"), &error);
-    if (id && error.status != CW_OK) {
-        append_error(out, id, error.status == CW_UNKNOWN_COMMAND ? METHOD_NOT_FOUND : REFUSED,
-                     &error, answer);
-    } else if (id) {
+    cw_rpc_call call = {cw_json_text(request, "method"), json_object_get(request, "params"),
+                        .id = id};
+    json_auto_t *answer = handle(context, &call);
+    if (call.id && call.error.status != CW_OK) {
+        int usual = call.error.status == CW_UNKNOWN_COMMAND ? METHOD_NOT_FOUND : REFUSED;
+        append_error(out, id, call.code ?: usual, &call.error, answer);
+    } else if (call.id) {
         begin_answer(out, id, ",\"result\":");
         cw_json_append(out, answer);
         g_string_append_c(out, '}');

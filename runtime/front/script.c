@@ -1,6 +1,6 @@
 /* Agent scripts: the user's own Lua programs, with all of Lua and the commands in `game`. */
-#include "runtime/commands/command.h"
 #include "runtime/commands/lua_game.h"
+#include "runtime/front/link.h"
 #include "runtime/front/subcommands.h"
 
 #include <lualib.h>
@@ -10,7 +10,7 @@ enum { MAX_SCRIPT_SIZE = 64 * CW_MIB, EXIT_SIGNALLED = 128 };
 typedef struct script {
     cw_caller caller;
     cw_invocation *call;
-    cw_play *play;
+    cw_link *link;
     const char *path;
     const GString *source;
     const char *const *arguments;
@@ -38,8 +38,7 @@ static script *script_of(lua_State *lua) {
 
 static json_t *call_play(cw_caller *caller, const char *method, const json_t *params,
                          cw_error *error) {
-    return cw_command_call(((script *)caller)->play,
-                           &(cw_request){.method = method, .params = params}, error);
+    return cw_link_call_patiently(((script *)caller)->link, method, params, error);
 }
 
 static int leave(lua_State *lua, int status) {
@@ -50,7 +49,7 @@ static int leave(lua_State *lua, int status) {
 }
 
 static void after_call(cw_caller *caller, lua_State *lua) {
-    if (cw_stop_signal() || cw_commands_of(((script *)caller)->play)->shutting_down)
+    if (cw_stop_signal() || ((script *)caller)->link->shut_down)
         leave(lua, CW_EXIT_DONE);
 }
 
@@ -178,8 +177,9 @@ static void report(script *job, lua_State *lua, bool returned) {
     if (cw_stop_signal())
         job->status = EXIT_SIGNALLED + cw_stop_signal();
     json_t *summary = json_pack("{sb}", "ok", job->status == CW_EXIT_DONE);
-    cw_json_set_text(summary, "run", job->play->run ? job->play->run->name : NULL);
-    cw_json_set_int(summary, "frame", (int64_t)cw_play_frame(job->play));
+    json_auto_t *status = job->call->json ? cw_link_ask(job->link, "status", NULL) : NULL;
+    json_object_set(summary, "run", json_object_get(status, "run"));
+    json_object_set(summary, "frame", json_object_get(status, "frame"));
     if (returned)
         json_object_set_new(summary, "result", cw_lua_to_json(lua, -1, NULL));
     else if (failed)
@@ -190,13 +190,13 @@ static void report(script *job, lua_State *lua, bool returned) {
 static int run_script(cw_invocation *call, const char *path, const char *rom,
                       const char *const *arguments) {
     g_autoptr(GString) source = cw_file_read_text(path, "script", MAX_SCRIPT_SIZE, &call->error);
-    g_autoptr(cw_play) play = source ? cw_open_play(call, rom) : NULL;
-    if (!play)
+    g_autoptr(cw_link) link = source ? cw_link_open(call, rom, CW_LINK_SCRIPT) : NULL;
+    if (!link)
         return cw_exit_for_error(call);
-    script job = {{call_play, after_call}, call, play, path, source, .arguments = arguments};
+    script job = {{call_play, after_call}, call, link, path, source, .arguments = arguments};
     lua_State *lua = running = luaL_newstate();
     *(script **)lua_getextraspace(lua) = &job;
-    cw_stop_on_signals(play, stop_soon);
+    cw_stop_on_signals(link->play, stop_soon);
     lua_pushcfunction(lua, add_traceback);
     lua_pushcfunction(lua, run_chunk);
     bool returned = lua_pcall(lua, 0, 1, 1) == LUA_OK;
@@ -220,6 +220,7 @@ const cw_subcommand cw_run_subcommand = {
     .example = "cartwright run scripts/play/libbet.lua libbet.gb -- --floors 2",
     .takes = CW_BOOTS,
     .passes_on = true,
+    .options = (const cw_option[]){CW_AGENT_OPTIONS, {0}},
     .run = run,
 };
 

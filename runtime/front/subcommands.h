@@ -9,6 +9,7 @@
     X(demo) \
     X(run) \
     X(serve) \
+    X(mcp) \
     X(info) \
     X(commands) \
     X(profile_verify) \

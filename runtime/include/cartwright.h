@@ -47,6 +47,8 @@ typedef struct cw_play_options {
      * command needs a run (checkpoint, notes, an action_id), which then begins at that point. */
     bool record;
     bool durable; /* sync every action to the disk, so that it survives a power cut */
+    /* "raw", "state" or "full": what the front ends give an agent. The run records it. */
+    const char *assist;
 } cw_play_options;
 
 /* `options` may be NULL. */

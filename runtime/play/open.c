@@ -34,6 +34,12 @@ static bool read_request(request *asked, cw_play *play, cw_error *error) {
     cw_console_options *console = &asked->console;
     if ((unsigned)options->speed > CW_SPEED_TURBO)
         return cw_fail(error, CW_INVALID_ARGUMENT, "The speed is reference, exact or turbo.");
+    if (options->assist) {
+        cw_json_set_text(play->settings, "assist", options->assist);
+        if (strcmp(options->assist, cw_assist_name(cw_settings_assist(play->settings))) != 0)
+            return cw_fail(error, CW_INVALID_ARGUMENT,
+                           "The assist level is raw, state or full, not \"%s\".", options->assist);
+    }
     if (options->start && (options->save || options->clock))
         return cw_fail(
             error, CW_INVALID_ARGUMENT,
@@ -130,8 +136,10 @@ static bool conflict(const cw_play *play, const char *option, const char *record
 /* `play->settings` holds what the user asked for. */
 static bool check_options(const cw_play *play, const request *asked, const json_t *recorded,
                           cw_error *error) {
-    static const char *const fixed[][2] = {
-        {"clock", "clock"}, {"save", "save_sha256"}, {"start", "start_sha256"}};
+    static const char *const fixed[][2] = {{"clock", "clock"},
+                                           {"save", "save_sha256"},
+                                           {"start", "start_sha256"},
+                                           {"assist", "assist"}};
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) {
         const char *given = cw_json_text(play->settings, fixed[i][1]);
         const char *kept = cw_json_text(recorded, fixed[i][1]);

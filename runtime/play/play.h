@@ -66,6 +66,12 @@ GBytes *cw_snapshot_view(cw_snapshot *snapshot);
 
 /* ---- settings.c: what a run records about how it was started ---- */
 
+/* What an agent gets: screen and buttons; observations too; composite actions too. */
+typedef enum cw_assist { CW_ASSIST_RAW, CW_ASSIST_STATE, CW_ASSIST_FULL } cw_assist;
+
+const char *cw_assist_name(cw_assist assist);
+cw_assist cw_settings_assist(const json_t *settings);
+
 json_t *cw_settings_rom(const cw_rom *rom);
 json_t *cw_settings_core(const cw_core *core);
 /* {id, version}, or JSON null. */

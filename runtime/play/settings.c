@@ -2,6 +2,19 @@
 
 #include "runtime/console/clock.h"
 
+const char *cw_assist_name(cw_assist assist) {
+    static const char *const names[] = {"raw", "state", "full"};
+    return names[assist];
+}
+
+cw_assist cw_settings_assist(const json_t *settings) {
+    cw_assist assist = CW_ASSIST_RAW;
+    while (assist < CW_ASSIST_FULL &&
+           g_strcmp0(cw_assist_name(assist), cw_json_text(settings, "assist")) != 0)
+        assist++;
+    return assist;
+}
+
 json_t *cw_settings_rom(const cw_rom *rom) {
     return json_pack("{ss ss ss}", "sha256", rom->sha256, "title", rom->title, "system",
                      rom->image.extension);
@@ -31,6 +44,7 @@ void cw_settings_describe(json_t *settings, const cw_play *play) {
     cw_json_set_text(settings, "speed", cw_speed_name(console->speed));
     if (console->speed == CW_SPEED_TURBO)
         json_object_set_new(settings, "hints", describe_hints(&console->hints));
+    cw_json_set_text(settings, "assist", cw_assist_name(cw_settings_assist(settings)));
     json_t *profile = cw_settings_profile(play->profile);
     if (play->profile) {
         cw_json_set_text(profile, "sha256", play->profile->digest);
