@@ -79,6 +79,11 @@ CW_API bool cw_play_step(cw_play *play, const cw_input *inputs, size_t count, cw
 CW_API uint64_t cw_play_frame(const cw_play *play);
 /* The cw_button bits that the system has. */
 CW_API uint16_t cw_play_buttons(const cw_play *play);
+/* The bits of a chord such as "a", "up+b" or "noop". Refuses a button that the system lacks. */
+CW_API bool cw_play_chord(const cw_play *play, const char *chord, uint16_t *buttons,
+                          cw_error *error);
+/* Refuses with CW_CORE_CRASHED if the core is gone, and the screen and the memory with it. */
+CW_API bool cw_play_alive(const cw_play *play, cw_error *error);
 /* The screen and the memory regions are borrowed until the console next changes. */
 CW_API cw_screen cw_play_screen(const cw_play *play);
 CW_API const cw_region *cw_play_regions(const cw_play *play, int *count);

@@ -1,6 +1,8 @@
 /* The play's life, and the typed calls of the hot path. */
 #include "runtime/play/play.h"
 
+#include "runtime/console/buttons.h"
+
 const char *cw_version(void) {
     return CW_VERSION;
 }
@@ -107,6 +109,18 @@ uint64_t cw_play_frame(const cw_play *play) {
 
 uint16_t cw_play_buttons(const cw_play *play) {
     return play->console->core->buttons;
+}
+
+bool cw_play_chord(const cw_play *play, const char *chord, uint16_t *buttons, cw_error *error) {
+    g_auto(GStrv) parts = g_strsplit(g_ascii_strcasecmp(chord, "noop") ? chord : "", "+", -1);
+    json_auto_t *names = json_array();
+    for (char **part = parts; *part; part++)
+        json_array_append_new(names, cw_json_string(g_strstrip(*part)));
+    return cw_buttons_from_json(names, cw_play_buttons(play), buttons, error);
+}
+
+bool cw_play_alive(const cw_play *play, cw_error *error) {
+    return cw_console_alive(play->console, error);
 }
 
 cw_screen cw_play_screen(const cw_play *play) {
