@@ -26,6 +26,7 @@ const char *cw_status_code(cw_status status) {
         [CW_CORE_UNAVAILABLE] = "core_unavailable",
         [CW_RUN_IN_USE] = "run_in_use",
         [CW_UNKNOWN_COMMAND] = "unknown_command",
+        [CW_RESET_NEEDED] = "reset_needed",
     };
     return (size_t)status < G_N_ELEMENTS(codes) ? codes[status] : NULL;
 }

@@ -34,6 +34,7 @@ typedef enum cw_status {
     CW_CORE_UNAVAILABLE,
     CW_RUN_IN_USE,
     CW_UNKNOWN_COMMAND,
+    CW_RESET_NEEDED,
 } cw_status;
 
 /* The stable name of a status, such as "no_path": a refusal's `data.code`. */
