@@ -31,3 +31,10 @@ install(DIRECTORY ../profiles DESTINATION share/cartwright)
 install(DIRECTORY ../scripts/play DESTINATION share/cartwright/scripts)
 install(FILES ../tests/carts/lanternfall.gb ../tests/carts/lanternfall.gba
         DESTINATION share/cartwright/tests/carts)
+
+set_property(SOURCE play/batch_screen.c TARGET_DIRECTORY cartwright_static
+             PROPERTY COMPILE_OPTIONS -O3)
+option(CARTWRIGHT_PYTHON "Build the Python package, into python/ in the build folder" OFF)
+if(CARTWRIGHT_PYTHON)
+  add_subdirectory(python)
+endif()
