@@ -330,5 +330,5 @@ return {
     return world
   end,
   actions = actions,
-  input = { hold_frames = 4, release_frames = 4 }, -- the title and the shop read the buttons every fourth frame
+  input = { hold_frames = 4, release_frames = 8 }, -- the shop reads the buttons every fourth frame, and lags
 }

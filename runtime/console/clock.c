@@ -26,12 +26,12 @@ char *cw_clock_format(int64_t instant) {
     return time ? g_date_time_format_iso8601(time) : NULL;
 }
 
-/* Save memories are multiples of 256 bytes, so what is left over is the footer. On Game Boy it is
- * ten 32-bit registers and a time of 32 or 64 bits; on GBA eight bytes and a time of 64. */
+/* On Game Boy the footer is ten 32-bit registers and a time of 32 or 64 bits; on GBA eight bytes
+ * and a time of 64. */
 int64_t cw_clock_of_save(GBytes *save) {
     size_t size = 0;
     const uint8_t *data = save ? g_bytes_get_data(save, &size) : NULL;
-    size_t footer = size % 256;
+    size_t footer = cw_save_footer_size(size);
     size_t time_size = footer == 44 ? 4 : footer == 48 || footer == 16 ? 8 : 0;
     uint64_t instant = 0;
     for (size_t i = 1; i <= time_size; i++)

@@ -15,6 +15,11 @@ bool cw_clock_parse(const char *text, int64_t *instant, cw_error *error);
 /* "2024-01-01T12:00:00Z". The caller frees it. */
 char *cw_clock_format(int64_t instant);
 
+/* Save memories are multiples of 256 bytes, so what is left over is a clock footer. */
+static inline size_t cw_save_footer_size(size_t save_size) {
+    return save_size % 256;
+}
+
 /* Where the clock of a battery save stood, or the default if it has no clock footer. */
 int64_t cw_clock_of_save(GBytes *save);
 

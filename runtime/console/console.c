@@ -68,10 +68,16 @@ static bool replace_core(cw_console *console, cw_core *core) {
     return after_change(console, true, NULL, NULL);
 }
 
+/* A Game Boy cartridge has a counter, not a calendar. Unless the save says where that stood, it
+ * has been running since midnight, so that the game sees the time of day. */
 static bool boot(cw_console *console, int64_t clock_unix, GBytes *save, cw_error *error) {
     size_t size = 0;
     const uint8_t *bytes = save ? g_bytes_get_data(save, &size) : NULL;
-    return replace_core(console, open_core(console, clock_unix, bytes, size, error));
+    cw_system system = console->rom->image.system;
+    bool counts = (system == CW_SYSTEM_GB || system == CW_SYSTEM_GBC) && !cw_save_footer_size(size);
+    int64_t counted = counts ? clock_unix % (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND) : 0;
+    return replace_core(console, open_core(console, clock_unix - counted, bytes, size, error)) &&
+           (!counted || cw_console_advance_clock(console, counted, error));
 }
 
 cw_console *cw_console_open(cw_rom *rom, const cw_console_options *options, cw_error *error) {

@@ -188,7 +188,8 @@ cw_database *cw_database_open(const char *path, const cw_schema *schema, bool wr
     g_autoptr(cw_database) database = g_new0(cw_database, 1);
     database->path = g_canonicalize_filename(path, NULL); /* so that it is never read as a URI */
     database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    int flags = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    /* A reader opens it for writing too, where it may: only then does it clear the log away. */
+    int flags = SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0);
     bool opened = sqlite3_open_v2(database->path, &database->sqlite, flags | SQLITE_OPEN_NOMUTEX,
                                   NULL) == SQLITE_OK;
     if (opened ? !prepare(database, schema, writable, error) : !failed(database, error))
