@@ -136,14 +136,16 @@ function Player:fight(to_win)
       return
     end
     local menu = scene.focus == "menu" and scene.input_ready and self:look("menu")
+    local dialog = menu and self.game.observe("dialog")
+    local question = dialog and dialog.data.text or self.last_page
     if not menu then
       self:hear(self.game.advance_dialog())
     elseif menu.kind == "battle" then
       self:take_turn(to_win or not self.flees)
     elseif menu.kind == "party" then
-      self:hear(self.game.switch_member(self:answer(menu, self.last_page)))
+      self:hear(self.game.switch_member(self:answer(menu, question)))
     else
-      self:hear(self.game.select_menu_entry(self:answer(menu, self.last_page)))
+      self:hear(self.game.select_menu_entry(self:answer(menu, question)))
     end
   end
   error("the battle does not end")
