@@ -124,6 +124,7 @@ def load_baseline(folder):
 
 def single(baseline, rom, start):
     batch = baseline.baseline_open(bytes(rom), bytes(start), len(bytes(start)))
+    assert batch
     env = gymnasium.make("cartwright/Game-v0", rom=rom, start=start, **STEADY)
     screen, _ = env.reset()
 

@@ -19,7 +19,7 @@ class Commands:
 
         Returns: `rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram` or `visual`),
         `mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`,
-        `clock`, `buttons`, `players`, `available`.
+        `clock`, `buttons`, `players`, `assist`, `available`.
         """
         return cast("dict[str, Any]", self.call("status"))
 
