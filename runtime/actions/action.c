@@ -1,6 +1,7 @@
 #include "runtime/actions/action.h"
 
 enum { POLL_FRAMES = 2, STEADY_POLLS = 2, TRANSITION_FRAMES = 240 };
+enum { SPARE_PRESSES = 200, HURRY_FRAMES = 16 };
 
 cw_action cw_action_begin(cw_spending *spent, const cw_action *outer, uint32_t max_frames,
                           uint32_t max_presses, json_t *fields, cw_error *error) {
@@ -148,13 +149,25 @@ bool cw_action_tap(cw_action *action, uint16_t buttons) {
            cw_action_hold(action, buttons, (uint32_t)action->spent->profile->hold_frames);
 }
 
+/* Hurries text along, with presses that the budget can spare. A game can miss the start of a
+ * press, so A comes up now and then. */
+static bool wait_once(cw_action *action) {
+    const cw_spending *spent = action->spent;
+    bool hurries = spent->scene.printing && !spent->scene.input_ready &&
+                   action->press_limit - spent->presses > SPARE_PRESSES &&
+                   spent->frames % HURRY_FRAMES >= POLL_FRAMES;
+    if (hurries && spent->released_frames > 0 && !cw_action_count_press(action))
+        return false;
+    return cw_action_hold(action, hurries ? CW_BUTTON_A : 0, POLL_FRAMES);
+}
+
 bool cw_action_settle(cw_action *action, uint32_t max_frames) {
     const cw_spending *spent = action->spent;
     for (uint32_t waited = 0; waited < max_frames; waited += POLL_FRAMES) {
         if (spent->scene.input_ready && spent->steady_polls >= STEADY_POLLS &&
             spent->released_frames >= (uint32_t)spent->profile->release_frames)
             break;
-        if (!cw_action_hold(action, 0, POLL_FRAMES))
+        if (!wait_once(action))
             return false;
     }
     return true;

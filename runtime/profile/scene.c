@@ -42,11 +42,12 @@ static void read_body(lua_State *lua, void *context) {
     if (lua_getfield(lua, 1, "focus") != LUA_TNIL &&
         (focus = index_of(lua_tostring(lua, -1), focus_names, CW_FOCUS_COUNT)) == CW_FOCUS_COUNT)
         luaL_error(lua, "a scene's `focus` must be none, map, text, menu or keyboard");
+    lua_getfield(lua, 1, "printing");
     lua_getfield(lua, 1, "input_ready");
     cw_error error;
     if (job->extras && !(*job->extras = cw_lua_to_json(lua, 1, &error)))
         luaL_error(lua, "in what `scene` returned: %s", error.message);
-    job->scene = (cw_scene){mode, focus, lua_toboolean(lua, -1)};
+    job->scene = (cw_scene){mode, focus, lua_toboolean(lua, -1), lua_toboolean(lua, -2)};
 }
 
 static bool read_scene(reading *job, cw_error *error) {

@@ -29,6 +29,7 @@ typedef struct cw_scene {
     cw_mode mode;
     cw_focus focus;
     bool input_ready;
+    bool printing; /* text is appearing, and does so faster while A is down */
 } cw_scene;
 
 const char *cw_mode_name(cw_mode mode);
