@@ -242,6 +242,27 @@ function Player:is_tired()
   return lead.hp < lead.max_hp * TIRED or lead.status ~= nil or not self:best_move(lead, FEW_PP)
 end
 
+---Fights the trainers with these ids, wherever they have walked to, and heals when it has to.
+---@param ids integer[]
+---@param entrance cartwright.Place a tile on their map
+---@param center cartwright.Place
+function Player:challenge(ids, entrance, center)
+  local next_id = 1
+  for _ = 1, MAX_TRIES do
+    if not ids[next_id] then
+      return
+    elseif self:is_tired() then
+      self:heal(center)
+    elseif self:look("overworld").position.map ~= entrance.map then
+      self:go(entrance.map, entrance.x, entrance.y)
+    else
+      next_id = next_id + (self:hear(self.game.talk_to(ids[next_id])).completed and 1 or 0)
+      self:read_on()
+    end
+  end
+  error("a trainer cannot be reached")
+end
+
 ---Walks between two tiles of tall grass and fights until the first member has a level.
 ---@param level integer
 ---@param grass cartwright.Place[]
