@@ -9,7 +9,7 @@ import pytest
 from harness import TOP
 
 PROGRAM = """
-import cartwright, numpy, signal, sys
+import cartwright, numpy, signal, sys, unittest
 signal.signal(signal.SIGINT, signal.default_int_handler)
 ROM = cartwright.LANTERNFALL_GBA
 {setup}
@@ -36,7 +36,8 @@ CASES = {
         "envs = cartwright.GameVectorEnv(ROM, 200, frameskip=600, noop_max=0, speed='reference',"
         " num_threads=2); envs.reset()",
         "envs.step(numpy.zeros(200, int))",
-        "assert envs.reset()[1]['frame'].max() == 0",
+        "unittest.TestCase().assertRaises(cartwright.ResetNeeded, envs.step, [0] * 200); "
+        "envs.reset()",
     ),
 }
 

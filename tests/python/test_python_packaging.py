@@ -53,12 +53,16 @@ def test_a_library_missing_at_import_names_its_package(build, tmp_path):
 
 
 def test_a_library_missing_at_the_build_names_its_package(tmp_path):
+    for package, _, header in ROWS:
+        if package != "libmgba-dev":
+            (tmp_path / "usr/include" / header).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "usr/include" / header).touch()
     check = TOP / "runtime/python/check_packages.cmake"
     options = [f"-DCMAKE_PROJECT_INCLUDE={check}", f"-DCMAKE_FIND_ROOT_PATH={tmp_path}"]
     options.append("-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
     done = subprocess.run(["cmake", "-S", TOP, "-B", tmp_path, *options], capture_output=True)
     assert done.returncode != 0
-    assert re.search(rb"apt-get install .*libmgba-dev", done.stderr, re.DOTALL)
+    assert b"sudo apt-get install libmgba-dev\n" in done.stderr
 
 
 @heavy

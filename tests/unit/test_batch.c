@@ -11,13 +11,13 @@ static void rewards_compare_valid_readings_only(void **state) {
     static const struct {
         int64_t values[3];
         bool valid[3];
-        int reward;
         bool ended;
+        int reward;
     } steps[] = {
-        {{50, 1, 3}, {1, 1, 1}, 0, false}, /* the first valid reading is the baseline */
-        {{0, 0, 3}, {0, 0, 1}, 0, false},
-        {{53, 0, 2}, {1, 1, 1}, 6, false},
-        {{52, 0, 3}, {1, 1, 1}, -9, true},
+        {{50, 1, 3}, {1, 1, 1}, false, 0}, /* the first valid reading is the baseline */
+        {{0, 0, 3}, {0, 0, 1}, false, 0},
+        {{53, 0, 2}, {1, 1, 1}, false, 6},
+        {{52, 0, 3}, {1, 1, 1}, true, -9},
     };
     cw_scorer_begin(scorer, (int64_t[3]){0}, (bool[3]){0});
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {

@@ -64,7 +64,7 @@ int cw_py_snapshot(PyObject *object, void *snapshot);
 extern PyType_Spec cw_py_play_spec;
 
 /* An "O&" converter from a tuple to cw_play_options, which borrow from it. */
-int cw_py_play_options(PyObject *tuple, void *options);
+int cw_py_play_options(PyObject *tuple, void *out);
 /* A new (bytearray, height, width). */
 PyObject *cw_py_copy_screen(const cw_play *play);
 
