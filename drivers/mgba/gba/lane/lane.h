@@ -46,8 +46,7 @@ struct cw_op {
     union {
         struct {
             uint8_t rd, rn, rm;
-            uint8_t amount; /* of a shift, or the register that holds it; a block's change to its
-                               base */
+            uint8_t amount; /* of a shift, or its register; or how far a base moves */
             uint8_t detail; /* what else a handler needs: a kind of shift, a count of registers */
         };
         cw_op *target; /* of a jump to the place `value`, once it is known */
@@ -202,7 +201,7 @@ void cw_lane_decode_bridge(uint32_t place, bool lasting, cw_op *op);
 
 /* waiting.c */
 /* Decides, after `cycles` in the lane, whether to look for a waiting loop. While it looks, each
- * jump backwards is reported to cw_lane_note_jump, which may move the processor's clock on. */
+ * near jump is reported to cw_lane_note_jump, which may move the processor's clock on. */
 void cw_lane_consider_waiting(cw_lane *lane, int32_t cycles);
 void cw_lane_note_jump(cw_lane *lane);
 
