@@ -46,8 +46,9 @@ typedef struct cw_command {
     cw_role role;
     int sandbox;
     bool needs_run;
-    const char *needs; /* the observation that a composite cannot do without */
-    cw_hook hook;      /* ... and the profile's function that gives it */
+    const char *acts_with; /* a parameter without which the action is only a query, or NULL */
+    const char *needs;     /* the observation that a composite cannot do without */
+    cw_hook hook;          /* ... and the profile's function that gives it */
     bool (*fits)(const struct cw_command *command, cw_scene scene); /* NULL: any scene */
     unsigned modes;                                                 /* for `fits`, if it likes */
     /* Fills `call->result`, or returns false with `call->error` set and the refusal's further

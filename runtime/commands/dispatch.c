@@ -227,10 +227,13 @@ static bool run(cw_call *call) {
         return cw_call_refuse_unavailable(call, command->needs);
     if (!(call->params =
               cw_params_check(command, call->request->params, call->result, call->error)) ||
-        !cw_policy_admit(call) ||
-        (command->needs_run && !cw_play_need_run(call->play, call->error)))
+        !cw_policy_admit(call))
         return false;
-    return command->kind == CW_QUERY ? cw_policy_handle(call) : act_and_record(call);
+    if (command->kind == CW_QUERY ||
+        (command->acts_with && !json_object_get(call->params, command->acts_with)))
+        return cw_policy_handle(call);
+    return (!command->needs_run || cw_play_need_run(call->play, call->error)) &&
+           act_and_record(call);
 }
 
 static json_t *refusal_data(cw_call *call) {

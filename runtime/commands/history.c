@@ -65,6 +65,7 @@ const cw_command cw_notes_command = {
                                  {0}},
     .kind = CW_ACTION,
     .role = CW_ROLE_AGENT,
+    .acts_with = "text",
     .needs_run = true,
     .handle = notes,
 };

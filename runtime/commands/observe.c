@@ -50,7 +50,7 @@ static bool observe(cw_call *call) {
     json_t *data = of_fields ? observe_fields(call, in_transition)
                              : cw_observe(profile, &console->memory, kind, call->error);
     if (!data) {
-        json_object_update(call->result, profile->sandbox->details);
+        json_object_update(call->result, profile ? profile->sandbox->details : NULL);
         return false;
     }
     cw_json_set_text(call->result, "kind", kind);

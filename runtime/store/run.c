@@ -107,7 +107,7 @@ static bool attach(cw_run *run, const char *path, bool writable, cw_error *error
     return run->database && cw_run_rewind(run, error);
 }
 
-static bool refuse_unknown(const char *store, const char *name, cw_error *error) {
+bool cw_run_refuse_unknown(const char *store, const char *name, cw_error *error) {
     g_autofree char *dir = cw_store_dir(store);
     return cw_fail(error, CW_INVALID_ARGUMENT,
                    "There is no run \"%s\" in %s. `cartwright runs list` shows those there are.",
@@ -116,12 +116,14 @@ static bool refuse_unknown(const char *store, const char *name, cw_error *error)
 
 static bool open_named(cw_run *run, const char *store, cw_access access, cw_error *error) {
     g_autofree char *path = cw_run_path(store, run->name);
+    if (access == CW_LOCK_ONLY)
+        return take_lock(run, path, error);
     if (access != CW_CREATE_OR_WRITE && !g_file_test(path, G_FILE_TEST_EXISTS))
-        return refuse_unknown(store, run->name, error);
+        return cw_run_refuse_unknown(store, run->name, error);
     return (access == CW_READ || take_lock(run, path, error)) &&
            attach(run, path, access != CW_READ, error) &&
            (run->head >= 0 || access == CW_CREATE_OR_WRITE ||
-            refuse_unknown(store, run->name, error));
+            cw_run_refuse_unknown(store, run->name, error));
 }
 
 cw_run *cw_run_open(const char *store, const char *name, cw_access access, cw_error *error) {

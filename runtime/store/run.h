@@ -9,7 +9,8 @@
 
 enum { CW_MAX_NAME_SIZE = 200 }; /* of a run's name, a label or an action_id */
 
-typedef enum cw_access { CW_READ, CW_WRITE, CW_CREATE_OR_WRITE } cw_access;
+/* CW_LOCK_ONLY leaves the file unopened, so it need not be there, or be whole. */
+typedef enum cw_access { CW_READ, CW_WRITE, CW_CREATE_OR_WRITE, CW_LOCK_ONLY } cw_access;
 
 typedef struct cw_run {
     cw_database *database;
@@ -34,6 +35,9 @@ cw_run *cw_run_open_file(const char *path, bool writable, cw_error *error);
 /* A run that never began leaves no file. */
 void cw_run_close(cw_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_run, cw_run_close)
+
+/* Says that the store has no such run. Returns false. */
+bool cw_run_refuse_unknown(const char *store, const char *name, cw_error *error);
 
 /* Undoes what is not committed, and reads the journal's head again. */
 bool cw_run_rewind(cw_run *run, cw_error *error);

@@ -119,17 +119,14 @@ bool cw_runs_export(const char *store, const char *name, const char *path, cw_er
 }
 
 static bool copy_as_new(cw_run *run, const char *store, const changes *wanted, cw_error *error) {
-    g_autoptr(cw_run) place = cw_run_open(store, wanted->name, CW_CREATE_OR_WRITE, error);
-    if (!place)
-        return false;
-    if (place->head >= 0)
+    g_autoptr(cw_run) lock = cw_run_open(store, wanted->name, CW_LOCK_ONLY, error);
+    g_autofree char *path = cw_run_path(store, wanted->name);
+    if (lock && g_file_test(path, G_FILE_TEST_EXISTS))
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "The store already has a run \"%s\". Choose another name.", wanted->name);
-    /* Only its lock is wanted. */
-    g_autofree char *path = g_strdup(place->database->path);
-    g_clear_pointer(&place->database, cw_database_close);
-    cw_database_unlink(path);
-    return copy_to(run, path, wanted, error);
+    if (lock)
+        cw_database_unlink(path); /* a log left by a run of that name would be played into it */
+    return lock && copy_to(run, path, wanted, error);
 }
 
 typedef struct checking {
@@ -188,11 +185,12 @@ bool cw_runs_fork(const char *store, const char *name, const char *new_name, con
 }
 
 bool cw_runs_delete(const char *store, const char *name, cw_error *error) {
-    g_autoptr(cw_run) run = cw_run_open(store, name, CW_WRITE, error);
-    if (!run)
+    g_autofree char *path = cw_run_path(store, name);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return cw_run_refuse_unknown(store, name, error);
+    g_autoptr(cw_run) lock = cw_run_open(store, name, CW_LOCK_ONLY, error);
+    if (!lock)
         return false;
-    g_autofree char *path = g_strdup(run->database->path);
-    g_clear_pointer(&run->database, cw_database_close);
     cw_database_unlink(path);
     return !g_file_test(path, G_FILE_TEST_EXISTS) ||
            cw_fail(error, CW_STORE_FAILED, "Cannot delete %s.", path);

@@ -139,6 +139,7 @@ def test_history_pages(serve):
     for frames in range(1, 8):
         game.advance(frames=frames)
     game.refusal("advance", frames=0)
+    game.notes()
 
     def page(**params):
         return [entry["params"]["frames"] for entry in game.history(**params)["entries"]]
@@ -268,3 +269,5 @@ def test_a_later_format_is_refused(serve, store):
     edit(runs(store)["r"]["file"], "PRAGMA user_version = 99")
     done = cartwright("serve", GAME_GB, "--run", "r", "--store", store, status=2, input="")
     assert "format 99" in done.stderr and len(list(store.iterdir())) == 1
+    cartwright("runs", "delete", "r", "--store", store)
+    assert not list(store.iterdir())
