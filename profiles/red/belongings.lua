@@ -99,7 +99,7 @@ local function describe_foe(m)
   local hp, max_hp = foe.hp, foe.max_hp
   require_whole(not control.inside(m, control.LOADING_FOE) and max_hp > 0 and hp <= max_hp, "The foe")
   local bar = hp > 0 and math.max(hp * BAR_PIXELS // max_hp, 1) or 0 -- as it is drawn
-  return { species = m.foe_name, level = foe.level, hp_percent = bar * 100 // BAR_PIXELS }
+  return { species = m.foe_name, level = m.foe_level, hp_percent = bar * 100 // BAR_PIXELS }
 end
 
 ---A side is absent until it has been shown.

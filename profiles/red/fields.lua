@@ -103,6 +103,7 @@ local map_header = struct({
 })
 
 local sprite = { picture = byte(0), y = byte(0x104), x = byte(0x105), gait = byte(0x106) }
+local foe = { hp = amount(1), slot = byte(3), max_hp = amount(15) }
 local place = { name = rom_pointer(1, text(20)) }
 local doors = { tileset = byte(0), tiles = rom_pointer(1, bytes(4)) }
 
@@ -173,10 +174,9 @@ return {
     )
   ),
   foe_name = only(fighting, hidden(at("wEnemyMonNick", 0xCFDA, text(11)))),
-  foe = only(
-    fighting,
-    hidden(at("wEnemyMon", 0xCFE5, struct({ hp = amount(1), slot = byte(3), level = byte(14), max_hp = amount(15) })))
-  ),
+  foe = only(fighting, hidden(at("wEnemyMon", 0xCFE5, struct(foe)))),
+  -- The level in wEnemyMon changes places with the player's while the foe attacks.
+  foe_level = only(fighting, hidden(at("wEnemyMonUnmodifiedLevel", 0xCD23))),
 
   species_names = at("MonsterNames", { 0x07, 0x421E }, text(10, 190)),
   move_names = at("MoveNames", { 0x2C, 0x4000 }, bytes(1600)),

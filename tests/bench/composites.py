@@ -1,0 +1,58 @@
+"""What composite actions add to the cost of their frames.
+
+A play script runs at reference speed, and `cartwright replay` then plays the same inputs with no
+action around them. The difference in processor time also holds the script and its observations.
+"""
+
+import json
+import resource
+import sys
+import tempfile
+from pathlib import Path
+
+from _common import GAME_GB, GAME_GBA, heading, outside_games, row
+from harness import TOP, cartwright
+
+FIRST_FRAMES = Path(__file__).with_name("first_frames.lua")
+ROUNDS = 3
+
+
+def timed(*arguments):
+    """The command's result, and the processor time that it took."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = cartwright(*arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return json.loads(done.stdout), sum(after[:2]) - sum(before[:2])
+
+
+def measure(rom, script, frames):
+    with tempfile.TemporaryDirectory() as store:
+        options = ("--store", store, "--speed", "reference", "--json")
+        script = TOP / f"scripts/play/{script}.lua"
+        _, played = timed("run", FIRST_FRAMES, rom, "--run", "it", *options, "--", script, frames)
+        replay, replayed = timed("replay", "it", *options)
+    assert replay["identical"]
+    return replay["frames"], played, replayed
+
+
+def games():
+    yield GAME_GB, "lanternfall", 20000
+    yield GAME_GBA, "lanternfall", 20000
+    for rom in outside_games():
+        if rom.parent.name == "local" and (TOP / f"scripts/play/{rom.stem}.lua").exists():
+            yield rom, rom.stem, 25000 if rom.suffix == ".gb" else 8000
+
+
+def main():
+    heading("Game", "frames", "replay, µs a frame", "actions, µs a frame", "added")
+    for rom, script, limit in games():
+        if sys.argv[1:] and rom.name not in sys.argv[1:]:
+            continue
+        rounds = [measure(rom, script, limit) for _ in range(ROUNDS)]
+        frames, played, replayed = map(min, zip(*rounds, strict=True))
+        costs = (f"{seconds / frames * 1e6:.1f}" for seconds in (replayed, played))
+        row(rom.name, frames, *costs, f"{played / replayed - 1:.1%}")
+
+
+if __name__ == "__main__":
+    main()
