@@ -27,6 +27,7 @@ const char *cw_status_code(cw_status status) {
         [CW_RUN_IN_USE] = "run_in_use",
         [CW_UNKNOWN_COMMAND] = "unknown_command",
         [CW_RESET_NEEDED] = "reset_needed",
+        [CW_CONNECTION_FAILED] = "connection_failed",
     };
     return (size_t)status < G_N_ELEMENTS(codes) ? codes[status] : NULL;
 }
@@ -60,4 +61,12 @@ static void *find_binary_dir(void *unused) {
 const char *cw_binary_dir(void) {
     static GOnce once = G_ONCE_INIT;
     return g_once(&once, find_binary_dir, NULL);
+}
+
+char *cw_helper_path(const char *name) {
+    g_autofree char *beside = g_build_filename(cw_binary_dir(), name, NULL);
+    if (g_file_test(beside, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&beside);
+    g_autofree char *installed = g_build_filename("../libexec/cartwright", name, NULL);
+    return g_canonicalize_filename(installed, cw_binary_dir());
 }

@@ -18,5 +18,7 @@ static inline bool cw_false(void) {
 
 /* The folder of the executable or shared library that holds this code. */
 const char *cw_binary_dir(void);
+/* A program or a library of ours that users do not run, built or installed. The caller frees it. */
+char *cw_helper_path(const char *name);
 
 #endif

@@ -18,8 +18,22 @@ set_target_properties(cartwright_shared PROPERTIES
   OUTPUT_NAME cartwright VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 file(GLOB_RECURSE front CONFIGURE_DEPENDS front/*.c)
+list(FILTER front EXCLUDE REGEX "/tls_shim\\.c$")
 add_executable(cartwright ${front})
 target_link_libraries(cartwright cartwright_static PkgConfig::popt)
+
+# The HTTP server and its page. libcurl is loaded only by --connect.
+find_library(civetweb civetweb REQUIRED)
+pkg_check_modules(curl REQUIRED libcurl)
+target_link_libraries(cartwright ${civetweb})
+pkg_check_modules(ssl REQUIRED IMPORTED_TARGET libssl>=3)
+add_library(cartwright-tls MODULE front/http/tls_shim.c)
+target_link_libraries(cartwright-tls PkgConfig::ssl -Wl,-soname,libssl.so)
+add_dependencies(cartwright cartwright-tls)
+install(TARGETS cartwright-tls LIBRARY DESTINATION libexec/cartwright)
+file(GLOB page front/page/*.html front/page/*.css front/page/*.js)
+set_source_files_properties(front/page/assets.c PROPERTIES OBJECT_DEPENDS "${page}"
+  COMPILE_DEFINITIONS CW_PAGE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/front/page")
 
 # A binary in the build tree finds the profiles, the game and the store through this link.
 file(RELATIVE_PATH checkout ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})

@@ -26,13 +26,6 @@ static int patience_ms(void) {
     return seconds > 0 ? (int)(MIN(seconds, 86400) * 1000) : DEFAULT_PATIENCE_MS;
 }
 
-static char *worker_path(void) {
-    g_autofree char *beside = g_build_filename(cw_binary_dir(), "cartwright-libretro", NULL);
-    if (g_file_test(beside, G_FILE_TEST_IS_EXECUTABLE))
-        return g_steal_pointer(&beside);
-    return g_canonicalize_filename("../libexec/cartwright/cartwright-libretro", cw_binary_dir());
-}
-
 /* Returns an errno value. The worker gets a session of its own, so that what the terminal sends
  * to the caller's process group does not reach it. */
 static int spawn(pid_t *pid, char *const arguments[], const int fds[FD_COUNT]) {
@@ -92,7 +85,7 @@ static bool launch(cw_retro_process *process, int shared_fd, const cw_image *ima
         return fail_to_start("socket", errno, error);
     process->socket = sockets[0];
 
-    g_autofree char *program = worker_path();
+    g_autofree char *program = cw_helper_path("cartwright-libretro");
     char *arguments[] = {program, process->core_path, (char *)image->extension, process->folder,
                          NULL};
     int failure = spawn(&process->pid, arguments, (int[]){sockets[1], shared_fd, image->fd});

@@ -50,12 +50,11 @@ bool cw_policy_allows(const cw_play *play, const cw_rights *rights, const cw_com
            cw_assist_for(play, rights) >= level_needed(command);
 }
 
-static bool refuse_role(cw_call *call, cw_role least, const char *name) {
-    cw_role role = call->request->rights->role;
-    cw_json_set_text(call->result, "role", cw_role_name(role));
-    return cw_fail(call->error, CW_NOT_PERMITTED, "`%s` is for the %s, and you are the %s.%s", name,
-                   cw_role_name(least), cw_role_name(role),
-                   role == CW_ROLE_AGENT ? " The operator can allow it with --grant." : "");
+bool cw_policy_check_role(const cw_rights *rights, cw_role least, const char *name,
+                          cw_error *error) {
+    return may(rights, least, name) ||
+           cw_fail(error, CW_NOT_PERMITTED, "`%s` is for the %s, and you are the %s.", name,
+                   cw_role_name(least), cw_role_name(rights->role));
 }
 
 static bool refuse_level(cw_call *call, cw_assist level) {
@@ -71,11 +70,10 @@ bool cw_policy_admit(cw_call *call) {
     const cw_rights *rights = call->request->rights;
     const cw_command *command = call->command;
     cw_assist level = cw_assist_for(call->play, rights);
-    if (!may(rights, command->role, command->name))
-        return refuse_role(call, command->role, command->name);
-    if (command == &cw_observe_command && cw_json_flag(call->params, hidden) &&
-        !may(rights, CW_ROLE_OPERATOR, hidden))
-        return refuse_role(call, CW_ROLE_OPERATOR, hidden);
+    bool wants_hidden = command == &cw_observe_command && cw_json_flag(call->params, hidden);
+    if (!cw_policy_check_role(rights, command->role, command->name, call->error) ||
+        (wants_hidden && !cw_policy_check_role(rights, CW_ROLE_OPERATOR, hidden, call->error)))
+        return false;
     if (command == &cw_observe_command &&
         (!call->params || g_strcmp0(cw_json_text(call->params, "kind"), "scene") == 0))
         return true; /* the scene always answers, if only with "unknown" */
@@ -95,30 +93,39 @@ bool cw_policy_handle(cw_call *call) {
     return done;
 }
 
-json_t *cw_commands_describe(cw_play *play, const cw_rights *rights) {
+json_t *cw_command_describe(const cw_command *command) {
     static const char *const kinds[] = {"query", "action", "composite"};
+    return json_pack("{ss ss so ss so}", "name", command->name, "kind", kinds[command->kind],
+                     "help", cw_json_string(command->help), "returns", command->returns, "params",
+                     cw_params_schema(command));
+}
+
+json_t *cw_commands_describe(cw_play *play, const cw_rights *rights) {
     const GPtrArray *list = cw_commands_of(play)->list;
-    json_t *described = json_array();
+    json_t *allowed = json_array();
     for (guint i = 0; i < list->len; i++) {
         const cw_command *command = list->pdata[i];
         if (!cw_policy_allows(play, rights, command) || !cw_command_served(play, command))
             continue;
-        json_t *schema = cw_params_schema(command), *params = json_object_get(schema, "properties");
+        json_t *described = cw_command_describe(command);
+        json_t *params = json_object_get(json_object_get(described, "params"), "properties");
         if (command == &cw_observe_command && !may(rights, CW_ROLE_OPERATOR, hidden))
             json_object_del(params, hidden);
-        if (command == &cw_screenshot_command && cw_assist_for(play, rights) == CW_ASSIST_RAW)
-            json_object_del(params, "grid");
-        json_array_append_new(described,
-                              json_pack("{ss ss so ss so}", "name", command->name, "kind",
-                                        kinds[command->kind], "help", cw_json_string(command->help),
-                                        "returns", command->returns, "params", schema));
+        if (cw_assist_for(play, rights) == CW_ASSIST_RAW)
+            cw_strip_description(described);
+        json_array_append_new(allowed, described);
     }
-    return described;
+    return allowed;
 }
 
 bool cw_is_raw_command(const char *method) {
     const cw_command *command = built_in(method);
     return command && level_needed(command) == CW_ASSIST_RAW;
+}
+
+bool cw_strip_description(json_t *described) {
+    json_object_del(json_object_get(json_object_get(described, "params"), "properties"), "grid");
+    return cw_is_raw_command(cw_json_text(described, "name"));
 }
 
 /* Whatever is not named goes, so that a new field is hidden until it is known to be harmless. */

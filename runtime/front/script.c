@@ -7,6 +7,9 @@
 
 enum { MAX_SCRIPT_SIZE = 64 * CW_MIB, EXIT_SIGNALLED = 128 };
 
+#define PACE_OPTION                                                                                \
+    { "pace", "N", "play at N times real time, or with 0 at full speed (0; 1 with --listen)" }
+
 typedef struct script {
     cw_caller caller;
     cw_invocation *call;
@@ -208,19 +211,22 @@ static int run_script(cw_invocation *call, const char *path, const char *rom,
 }
 
 static int run(cw_invocation *call) {
-    return run_script(call, call->arguments[0], call->arguments[1], call->passed_on);
+    return run_script(call, call->arguments[0],
+                      call->argument_count > 1 ? call->arguments[1] : NULL, call->passed_on);
 }
 
 const cw_subcommand cw_run_subcommand = {
     .name = "run",
     .arguments = "SCRIPT.lua ROM",
-    .min_arguments = 2,
+    .min_arguments = 1,
     .max_arguments = 2,
     .summary = "Run a Lua agent script, which plays through the table `game`.",
     .example = "cartwright run scripts/play/libbet.lua libbet.gb -- --floors 2",
     .takes = CW_BOOTS,
     .passes_on = true,
-    .options = (const cw_option[]){CW_AGENT_OPTIONS, {0}},
+    .options =
+        (const cw_option[]){
+            PACE_OPTION, CW_AGENT_OPTIONS, CW_LISTEN_OPTIONS, CW_CONNECT_OPTIONS, {0}},
     .run = run,
 };
 
@@ -249,6 +255,8 @@ const cw_subcommand cw_demo_subcommand = {
     .options =
         (const cw_option[]){{"system", "SYSTEM", "gba or gb; by default gba, or gb with --core"},
                             {"picture", "FILE", "where the ending goes (lanternfall-ending.png)"},
+                            PACE_OPTION,
+                            CW_LISTEN_OPTIONS,
                             {0}},
     .run = demo,
 };

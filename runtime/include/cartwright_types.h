@@ -35,6 +35,7 @@ typedef enum cw_status {
     CW_RUN_IN_USE,
     CW_UNKNOWN_COMMAND,
     CW_RESET_NEEDED,
+    CW_CONNECTION_FAILED,
 } cw_status;
 
 /* The stable name of a status, such as "no_path": a refusal's `data.code`. */

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from harness import Server
+from hosting import Host
 
 
 def pytest_runtest_setup(item):
@@ -32,3 +33,17 @@ def serve(store):
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def host(store):
+    """Starts servers that listen on loopback: host("serve", rom). Each must end cleanly."""
+    hosts = []
+
+    def start(*arguments, **options):
+        hosts.append(Host(*arguments, "--store", store, **options))
+        return hosts[-1]
+
+    yield start
+    for started in hosts:
+        started.close()

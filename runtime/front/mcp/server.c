@@ -106,9 +106,9 @@ static bool answer_line(void *mcp, const char *line, size_t size, GString *out) 
 
 static int serve_mcp(cw_invocation *call) {
     cw_stop_on_signals(NULL, NULL);
-    call->json = false; /* standard output is the client's */
     const char *rom = call->argument_count ? call->arguments[0] : NULL;
     g_autoptr(cw_link) link = cw_link_open(call, rom, CW_LINK_MCP);
+    call->json = false; /* standard output is the client's, also for an error */
     if (!link)
         return cw_exit_for_error(call);
     cw_mcp mcp = {.link = link, .images = !cw_option_flag(call, "no-images")};
@@ -123,7 +123,6 @@ static int serve_mcp(cw_invocation *call) {
 const cw_subcommand cw_mcp_subcommand = {
     .name = "mcp",
     .arguments = "ROM",
-    .min_arguments = 1,
     .max_arguments = 1,
     .summary = "Let a model play, as a Model Context Protocol server on stdio. Without --run it "
                "uses a run named after the ROM, so a restart finds the game where it was.",
@@ -131,6 +130,8 @@ const cw_subcommand cw_mcp_subcommand = {
     .takes = CW_BOOTS,
     .options = (const cw_option[]){{"no-images", NULL, "send a screenshot only when asked"},
                                    CW_AGENT_OPTIONS,
+                                   CW_LISTEN_OPTIONS,
+                                   CW_CONNECT_OPTIONS,
                                    {0}},
     .run = serve_mcp,
 };
