@@ -6,7 +6,6 @@ import subprocess
 from urllib.parse import urlencode, urlsplit
 
 from harness import BIN, Server
-from websockets.sync.client import connect
 
 
 class Guest(Server):
@@ -61,6 +60,8 @@ class Host:
         return f"ws://{self.address}/ws?{query}"
 
     def watch(self, role, console="main", **options):
+        from websockets.sync.client import connect  # here, since conftest.py imports this file
+
         return connect(self.socket_url(role, console), proxy=None, close_timeout=1, **options)
 
     def close(self, status=0):
@@ -82,10 +83,10 @@ def news_until(socket, wanted):
     return messages
 
 
-def begin_game(game):
+def begin_game(game, **where):
     """Lanternfall from power-on to the first step on a map."""
-    game.advance(frames=120)
-    game.press(buttons=["start"])
-    game.select_menu_entry(entry="NEW GAME", action_id="new game")
-    game.enter_text(text="Robin")
-    game.advance_dialog()
+    game.advance(frames=120, **where)
+    game.press(buttons=["start"], **where)
+    game.select_menu_entry(entry="NEW GAME", action_id="new game", **where)
+    game.enter_text(text="Robin", **where)
+    game.advance_dialog(**where)
