@@ -444,13 +444,17 @@ bool cw_gba_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
         battery.size > sizeof board->battery.bytes || battery.size % SIZE_CART_EEPROM512)
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The state is damaged.");
 
-    if (exact && machine->tested_version)
-        put_memories(board->gba, core.data);
-    else if (!load_by_core(board, core.data, error))
-        return false;
     if (exact) {
+        /* An untested core may have variables that are not on our list. It can refuse a sound
+         * state, such as one whose code runs in a mirror of the ROM, so its verdict is not asked.
+         */
+        if (!machine->tested_version)
+            machine->mcore->loadState(machine->mcore, core.data);
+        put_memories(board->gba, core.data);
         put_live(board, &live);
         put_prints(board, live.printing, &prints);
+    } else if (!load_by_core(board, core.data, error)) {
+        return false;
     }
     cw_gba_fill_battery(board, battery.data, battery.size);
     return true;
