@@ -19,7 +19,6 @@ if(SKBUILD)
   set_property(TARGET cartwright_shared PROPERTY VERSION)
   set_property(TARGET cartwright_shared PROPERTY SOVERSION)
   install(TARGETS cartwright_python LIBRARY DESTINATION .)
-  install(PROGRAMS tools/cartwright DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   # PYTHONPATH=build/python gives the same layout, made of links.
   file(MAKE_DIRECTORY ${package}/bin ${package}/share)
