@@ -112,6 +112,7 @@ return {
   stack = hidden(at("wStack", 0xDF7F, { type = "u16", count = 64 })),
   last_routine = at("wPredefID", 0xCC4E),
   buttons_seen = at("hJoyLast", 0xFFB1),
+  buttons_taken = at("hJoy5", 0xFFB5),
   buttons_ignored = at("wJoyIgnore", 0xCD6B),
   control_flags = at("wStatusFlags5", 0xD730),
   step_left = at("wWalkCounter", 0xCFC5),

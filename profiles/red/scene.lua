@@ -28,6 +28,9 @@ local OUTSIDE = { menu = both("menu"), text = both("dialog"), none = CUTSCENE }
 ---@param page? string
 ---@return string?
 local function awaited(m, page)
+  if m.buttons_taken ~= 0 then -- the press that ended the last wait, and no wait has begun since
+    return nil
+  end
   return m.last_routine == control.WAITING_ROUTINE and control.inside(m, control.WAITS)
     or page == "dex" and control.inside(m, control.LAST_DEX_PAGE)
     or nil

@@ -23,14 +23,8 @@ end
 ---@param tiles string
 ---@return string
 function text.decode(tiles)
-  local first, last = 1, #tiles
-  while last > 0 and glyphs[tiles:sub(last, last)] == " " do
-    last = last - 1
-  end
-  while first < last and tiles:byte(first) == BLANK do
-    first = first + 1
-  end
-  return (tiles:sub(first, last):gsub(".", glyphs))
+  local trimmed = tiles:match("^\x7F*(.*[^\x7F\xEC-\xEE])")
+  return trimmed and (trimmed:gsub(".", glyphs)) or ""
 end
 
 ---The text from a tile rightwards, up to a box's side or the column `last`.
