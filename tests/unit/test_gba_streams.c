@@ -74,7 +74,7 @@ static void arm_arithmetic(writer *w) {
 }
 
 static void arm_access(writer *w) {
-    bool loads = below(w, 2);
+    uint32_t loads = below(w, 2);
     gba_set(w->rom, 4, loads ? readable_address(w) : scratch_address(w));
     gba_set(w->rom, 6, below(w, 2) * 4 * below(w, 8));
     uint32_t common = any_condition(w) | (any(w) & 0x01A00000) | loads << 20 | 4 << 16;

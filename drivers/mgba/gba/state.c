@@ -120,8 +120,8 @@ enum { LIVE_VERSION = 1 };
     X(sequencer_skips, audio.psg.skipFrame)                                                        \
     X(tones_on, audio.psg.enable)
 
-#define DECLARE_FROM_CPU(name, path) __typeof__(((struct ARMCore *)0)->path) name;
-#define DECLARE_FROM_BOARD(name, path) __typeof__(((struct GBA *)0)->path) name;
+#define DECLARE_FROM_CPU(name, path) __typeof__(((struct ARMCore *)0)->path)(name);
+#define DECLARE_FROM_BOARD(name, path) __typeof__(((struct GBA *)0)->path)(name);
 #define TAKE(name, path) memcpy(&live->name, &from->path, sizeof live->name);
 #define PUT(name, path) memcpy(&to->path, &live->name, sizeof live->name);
 
