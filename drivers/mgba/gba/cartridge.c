@@ -32,7 +32,7 @@ static bool run_on_view(cw_gba *board, cw_error *error) {
     memory->rom = (uint32_t *)view;
     memory->hw.gpioBase = (uint16_t *)(view + GPIO_REG_DATA);
     board->gba->isPristine = false;
- madvise(view, SIZE_CART0, MADV_DONTNEED); /* the core has read it all, for a checksum */
+    madvise(view, SIZE_CART0, MADV_DONTNEED); /* the core has read it all, for a checksum */
     return map_mirrors(board, error);
 }
 
