@@ -286,13 +286,31 @@ static bool refuse_for(const cw_world *world, cw_spot obstacle, json_t *fields, 
                    needs, what, obstacle.x, obstacle.y, obstacle.map->id);
 }
 
+static bool was_reached(const GPtrArray *firsts, cw_spot spot) {
+    const int *tiles =
+        spot.map && (guint)spot.map->number < firsts->len ? firsts->pdata[spot.map->number] : NULL;
+    return tiles && tiles[cw_spot_index(spot)];
+}
+
+/* Searches with more leave, and gives the first obstacle beyond all that the last search reached.
+ * One before that is only a short cut. */
+static cw_spot find_obstacle(search *job, const cw_player *player, leave allowed) {
+    g_autoptr(GPtrArray) reached = job->firsts;
+    job->firsts = g_ptr_array_new_with_free_func(g_free);
+    cw_spot first = {0};
+    for (int i = run(job, player, allowed); i; i = node_at(job, i)->parent) {
+        const move *arrival = &node_at(job, i)->arrival;
+        if (first.map && was_reached(reached, arrival->step.to))
+            break;
+        first = arrival->obstacle.map ? arrival->obstacle : first;
+    }
+    return first;
+}
+
 static bool explain(search *job, const cw_player *player, cw_spot target, json_t *fields,
                     cw_error *error) {
     for (leave allowed = THROUGH_PEOPLE; allowed <= THROUGH_MECHANICS; allowed++) {
-        cw_spot first = {0};
-        for (int i = run(job, player, allowed); i; i = node_at(job, i)->parent)
-            first =
-                node_at(job, i)->arrival.obstacle.map ? node_at(job, i)->arrival.obstacle : first;
+        cw_spot first = find_obstacle(job, player, allowed);
         if (first.map)
             return refuse_for(job->world, first, fields, error);
     }
@@ -334,12 +352,13 @@ static bool find(search *job, const cw_player *player, cw_spot target, GArray *s
 bool cw_route_plan(cw_world *world, const cw_player *player, const cw_goal *goal, cw_spot target,
                    GArray *steps, json_t *fields, cw_error *error) {
     g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(node));
-    g_autoptr(GPtrArray) firsts = g_ptr_array_new_with_free_func(g_free);
-    search job = {.world = world, .goal = goal, .nodes = nodes, .firsts = firsts};
+    search job = {.world = world, .goal = goal, .nodes = nodes};
+    job.firsts = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < BUCKETS; i++)
         job.buckets[i] = g_array_new(false, false, sizeof(int));
     bool found = find(&job, player, target, steps, fields, error);
     for (int i = 0; i < BUCKETS; i++)
         g_array_unref(job.buckets[i]);
+    g_ptr_array_unref(job.firsts);
     return found;
 }
