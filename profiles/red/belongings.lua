@@ -21,9 +21,8 @@ end
 
 ---@param m cartwright.View
 local function require_game(m)
-  local activity = control.activity(m)
-  if activity == "title" or activity == "speech" then
-    refuse("wrong_scene", "No game has begun yet.")
+  if not control.is_playing(m) then
+    refuse("wrong_scene", "No game is under way on this screen.")
   end
 end
 
@@ -89,7 +88,7 @@ function belongings.inventory(m)
   for bit = 0, 7 do
     badges[#badges + 1] = m.badges >> bit & 1 == 1 and text.item_name(m, FIRST_BADGE + bit) or nil
   end
-  return { name = m.name, money = m.money, items = items, badges = badges }
+  return { name = is_valid(m, "name") and m.name or nil, money = m.money, items = items, badges = badges }
 end
 
 ---@param m cartwright.View

@@ -140,7 +140,8 @@ return {
   toggles = hidden(at("wToggleableObjectList", 0xD5CE, bytes(33))),
   toggled_off = hidden(at("wToggleableObjectFlags", 0xD5A6, bytes(32))),
 
-  name = only(playing, at("wPlayerName", 0xD158, text(11))),
+  -- A battle can borrow the name, as the old man's lesson does.
+  name = only(placed, at("wPlayerName", 0xD158, text(11))),
   money = only(playing, at("wPlayerMoney", 0xD347, { type = "bcd", length = 3, big_endian = true })),
   badges = only(playing, at("wObtainedBadges", 0xD356)),
   bag = only(playing, at("wNumBagItems", 0xD31D, bytes(41))),

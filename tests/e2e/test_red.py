@@ -22,6 +22,43 @@ def win(rom, core, store, seed=0):
     assert result["badges"] == ["BOULDERBADGE"]
 
 
+@on_both_cores
+def test_the_first_minutes_refuse_bad_input_before_any_press(rom, core, serve):
+    game = serve(rom, "--core", core)
+    assert game.status()["mode"] == "ram"
+    assert game.refusal("observe", kind="party").code == "wrong_scene"
+    while game.look("scene")["mode"] != "menu":
+        game.press(buttons=["start"])
+    assert "NEW GAME, OPTION" in game.refusal("select_menu_entry", entry="continue").message
+    game.select_menu_entry(entry="new game")
+    assert game.advance_dialog()["transcript"][-1] == "First, what is your name?"
+    game.select_menu_entry(entry="NEW NAME")
+    assert game.refusal("enter_text", text="R2").code == "invalid_argument"
+    assert game.refusal("enter_text", text="Robinson").code == "bound_exceeded"
+    assert game.refusal("observe", kind="overworld").code == "wrong_scene"
+    assert game.enter_text(text="Jo-Ann♀")["outcome"] == "submitted"
+    game.advance_dialog()
+    game.select_menu_entry(entry=2)
+    assert game.advance_dialog()["outcome"] == "closed"
+    assert game.look("inventory")["name"] == "Jo-Ann♀"
+
+    assert game.refusal("walk_to", x=8, y=0).data["bounds"] == {"width": 8, "height": 8}
+    assert game.refusal("walk_to", x=0, y=0).data["blocked_by"]["kind"] == "wall"
+    assert game.refusal("walk_to", x=5, y=16, map="pallet_town").data["mechanic"] == "surf"
+    assert game.refusal("use_move", move="TACKLE").code == "wrong_scene"
+    assert game.refusal("use_item", item="POTION").code == "invalid_argument"
+    assert "no nurse" in game.refusal("heal").message
+    assert game.walk_to(x=5, y=6, map="pallet_town")["outcome"] == "arrived"
+
+
+@pytest.mark.heavy
+@on_both_cores
+def test_fainting_learning_and_evolving_are_decoded(rom, core, store):
+    win(rom, core, store)
+    script = TOP / "tests/e2e/pokemon/red_after_the_badge.lua"
+    assert run_script(script, rom, "--store", store, "--run", "red") == "WARTORTLE"
+
+
 @pytest.mark.heavy
 @on_both_cores
 def test_the_proof_gives_the_shipped_receipt(rom, core, tmp_path):
