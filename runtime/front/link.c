@@ -2,7 +2,7 @@
 
 #include <poll.h>
 
-enum { PATIENCE_MS = 100, FRAME_US = 16743, MAX_PACE = 1000 };
+enum { PATIENCE_MS = 100, HANDOVER_MS = 2000, FRAME_US = 16743, MAX_PACE = 1000 };
 
 cw_play *cw_open_lasting_play(cw_rom *rom, cw_play_options options, const char *suffix,
                               cw_error *error) {
@@ -27,6 +27,21 @@ char **cw_read_agent_options(cw_invocation *call) {
     return cw_grants_check(grants, &call->error) ? g_steal_pointer(&grants) : NULL;
 }
 
+static void nap(int64_t milliseconds) {
+    if (milliseconds > 0)
+        poll(&(struct pollfd){cw_stop_descriptor(), POLLIN, 0}, 1, (int)milliseconds);
+}
+
+/* A client that restarts its server may not wait for the old one to close the run. */
+static cw_play *open_after_restart(cw_rom *rom, cw_invocation *call) {
+    for (int waited_ms = 0;; waited_ms += PATIENCE_MS) {
+        cw_play *play = cw_open_lasting_play(rom, call->play, NULL, &call->error);
+        if (play || call->error.status != CW_RUN_IN_USE || waited_ms >= HANDOVER_MS)
+            return play;
+        nap(PATIENCE_MS);
+    }
+}
+
 static bool open_own(cw_link *link, cw_invocation *call, const char *rom_path, cw_link_use use) {
     if (cw_option_text(call, "console") || cw_option_text(call, "tls-ca"))
         return cw_fail(&call->error, CW_INVALID_ARGUMENT, "--console and --tls-ca need --connect.");
@@ -36,7 +51,7 @@ static bool open_own(cw_link *link, cw_invocation *call, const char *rom_path, c
     g_autoptr(cw_rom) rom = cw_rom_open(rom_path, &call->error);
     if (!rom)
         return false;
-    link->play = use == CW_LINK_MCP ? cw_open_lasting_play(rom, call->play, NULL, &call->error)
+    link->play = use == CW_LINK_MCP ? open_after_restart(rom, call)
                                     : cw_play_open(rom, &call->play, &call->error);
     return link->play;
 }
@@ -92,11 +107,6 @@ json_t *cw_link_call(cw_link *link, const char *method, const json_t *params, cw
                                      : cw_remote_call(link->remote, method, params, error);
     link->shut_down |= error->status == CW_OK && strcmp(method, cw_shutdown_command.name) == 0;
     return answer;
-}
-
-static void nap(int64_t milliseconds) {
-    if (milliseconds > 0)
-        poll(&(struct pollfd){cw_stop_descriptor(), POLLIN, 0}, 1, (int)milliseconds);
 }
 
 static void keep_pace(cw_link *link, int64_t frames) {

@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import subprocess
+import time
 
 import anyio
 import pytest
@@ -143,6 +144,15 @@ def test_a_restart_finds_the_game_and_namesakes_do_not_collide(mcp, tmp_path):
     namesake = tmp_path / GAME_GB.name
     namesake.write_bytes(GAME_GB.read_bytes()[:-1] + b"\x5a")
     assert mcp(rom=namesake).use("status")["frame"] == 0
+
+
+def test_a_restart_may_overlap_the_old_server(mcp):
+    old = mcp()
+    old.use("advance", frames=5)
+    new = mcp()
+    time.sleep(0.3)
+    old.close()
+    assert new.use("status")["frame"] == 5
 
 
 def test_a_cancelled_action_is_not_answered_and_leaves_the_run_whole(mcp, store):

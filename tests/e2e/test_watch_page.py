@@ -73,6 +73,10 @@ def test_the_operator_watches_takes_over_checkpoints_and_restores(host, page):
     page.evaluate("gamepad.axes = [1, 0]")
     eventually(lambda: agent.look("overworld")["facing"] == "right")
     page.evaluate("gamepad.axes = [0, 0]")
+    page.get_by_role("button", name="up", exact=True).hover()
+    page.mouse.down()
+    eventually(lambda: agent.look("overworld")["facing"] == "up")
+    page.mouse.up()
     refusal = agent.send(b'{"id":1,"method":"advance","params":[1]}')["error"]["data"]
     assert refusal == {"code": "operator_has_control", "control": "taken_over"}
     page.get_by_role("button", name="Hand back").click()

@@ -16,6 +16,7 @@ const list = (value) => (Array.isArray(value) ? value : []);
 function spell(value) {
   if (Array.isArray(value)) return value.map(spell).join(", ") || "none";
   if (value === null || typeof value !== "object") return String(value);
+  if (value.name && "quantity" in value) return `${value.name} ×${value.quantity}`;
   return Object.entries(value).map(([key, part]) => `${words(key)} ${spell(part)}`).join(" · ");
 }
 
