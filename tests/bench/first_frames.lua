@@ -15,5 +15,5 @@ package.loaded.cartwright = setmetatable({}, {
     end
   end,
 })
-arg[0], arg[1], arg[2] = script, nil, nil
+_G.arg = { [0] = script }
 dofile(script)
