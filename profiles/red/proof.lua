@@ -282,7 +282,8 @@ local function prove_a_second_member()
   assert(game.select_menu_entry("FIGHT"))
   holds("its moves are on the screen", function(m, mark)
     local first = text.label(m, 6, 13)
-    return text.move_names(m)[m.fighter.moves[0]] == first and mark.observe("menu").entries[1].label == first
+    return text.read_names(m.move_names)[m.fighter.moves[0]] == first
+      and mark.observe("menu").entries[1].label == first
   end)
   game.press("b")
   assert(game.select_menu_entry("PKMN"))
@@ -374,7 +375,7 @@ local function prove_the_maps()
       carpets[i + 1] = m.carpet_tiles[i]:bytes():find("\xFF") - 1
     end
     return like(carpets, { 7, 2, 2, 2 })
-      and like({ text.item_name(m, 1), text.move_names(m)[1] }, { "MASTER BALL", "POUND" })
+      and like({ text.read_names(m.item_names)[1], text.read_names(m.move_names)[1] }, { "MASTER BALL", "POUND" })
       and like({ text.item_price(m, 0xC9), text.item_price(m, 0xCA) }, { 3000, 2000 })
       and like({ m.ledges[1].from, m.ledges[2].from }, { 0x2C, 0x39 })
   end)

@@ -99,27 +99,24 @@ function text.page(m, kind)
   return last_page, last_is_whole or kind == "dex"
 end
 
-local lists = {}
-
 ---The names of a table in ROM that ends each with a mark.
 ---@param view cartwright.View
 ---@return string[]
-local function names_in(view)
-  local raw = view:bytes()
-  if not lists[raw] then
-    local names = {}
-    for name in raw:gmatch("([^\x50]*)\x50") do
-      names[#names + 1] = text.decode(name)
-    end
-    lists[raw] = names
+function text.read_names(view)
+  local names = {}
+  for name in view:bytes():gmatch("([^\x50]*)\x50") do
+    names[#names + 1] = text.decode(name)
   end
-  return lists[raw]
+  return names
 end
+
+local move_names, item_names
 
 ---@param m cartwright.View
 ---@return string[] by the move's number
 function text.move_names(m)
-  return names_in(m.move_names)
+  move_names = move_names or text.read_names(m.move_names)
+  return move_names
 end
 
 ---@param m cartwright.View
@@ -129,7 +126,8 @@ function text.item_name(m, item)
   if item >= FIRST_HM then
     return item >= FIRST_TM and ("TM%02d"):format(item - FIRST_TM + 1) or ("HM%02d"):format(item - FIRST_HM + 1)
   end
-  return names_in(m.item_names)[item] or refuse("state_in_transition", "The list of items is being changed.")
+  item_names = item_names or text.read_names(m.item_names)
+  return item_names[item] or refuse("state_in_transition", "The list of items is being changed.")
 end
 
 ---@param m cartwright.View
