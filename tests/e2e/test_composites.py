@@ -187,3 +187,22 @@ def test_the_grid_labels_the_tiles(game):
         return "".join("#" if ruled.getpixel(dot) == (255, 255, 255) else "." for dot in dots)
 
     assert (glyph(0), glyph(2)) == ("###..#####..###", "###..####..####")
+
+
+PRINTS_FOREVER = """
+return {
+  id = "slow", version = 1, roms = { { sha256 = string.rep("0", 64) } },
+  observe = {
+    scene = function() return { mode = "dialog", printing = true } end,
+    dialog = function() return { text = "Wait" } end,
+  },
+}
+"""
+
+
+@pytest.mark.parametrize("max_inputs, presses", [(2000, 4), (10, 0)])
+def test_text_is_hurried_only_with_presses_to_spare(serve, tmp_path, max_inputs, presses):
+    (tmp_path / "profile.lua").write_text(PRINTS_FOREVER)
+    game = serve(GAME_GB, "--no-run", "--draft", "--profile", tmp_path)
+    result = game.advance_dialog(max_frames=64, max_inputs=max_inputs)
+    assert (result["frames_used"], result["inputs_used"]) == (64, presses)

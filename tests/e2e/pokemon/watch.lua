@@ -150,7 +150,7 @@ local function observe_all()
     tally[kind] = (tally[kind] or 0) + 1
     if seen then
       checks[kind](seen.data, scene)
-    else
+    elseif kind ~= "dialog" or refusal.code ~= "semantic_state_unavailable" then -- a page that is a picture
       expect(refusal.code == "wrong_scene" or refusal.code == "state_in_transition", "%s", refusal.message)
       expect(not (scene.input_ready and scene.focus == NEEDED_FOR[kind]), "%s waits, but is refused", kind)
     end
