@@ -17,9 +17,9 @@ GAMES = [
 ]
 
 
-def digests(rom, *options, zone="UTC", buttons=True, between=()):
+def digests(rom, *options, zone="UTC", buttons=True, between=(), steps=STEPS):
     chooser, requests = random.Random(1), []
-    for _ in range(STEPS):
+    for _ in range(steps):
         button = chooser.choice(["a", "a", "b", "start", "up", "down", "left", "right"])
         press = ("press", {"buttons": [button], "hold_frames": 8, "settle_frames": 16})
         requests += [press if buttons else ("advance", {"frames": 24}), *between, ("digest", {})]
@@ -33,10 +33,15 @@ def digests(rom, *options, zone="UTC", buttons=True, between=()):
 
 
 @pytest.mark.parametrize("rom, core", GAMES)
-def test_every_way_of_playing_gives_the_same_digests(rom, core, store):
-    options = ["--core", core, "--store", store]
+def test_speeds_processes_and_time_zones_agree(rom, core):
+    options = ["--core", core, "--no-run"]
     exact = digests(rom, *options)
-    assert exact != digests(rom, *options, buttons=False)
+    assert exact[:200] != digests(rom, *options, buttons=False, steps=200)
     assert exact == digests(rom, *options, "--speed", "reference", zone="Asia/Kathmandu")
-    through_checkpoints = [("checkpoint", {"label": "x"}), ("reset", {}), ("restore", {"id": "x"})]
-    assert exact == digests(rom, *options, between=through_checkpoints)
+
+
+@pytest.mark.parametrize("rom, core", GAMES)
+def test_a_checkpoint_into_a_fresh_core_after_every_step_changes_nothing(rom, core, store):
+    options = ["--core", core, "--store", store]
+    moves = [("checkpoint", {"label": "x"}), ("reset", {}), ("restore", {"id": "x"})]
+    assert digests(rom, *options) == digests(rom, *options, between=moves)
