@@ -1,5 +1,5 @@
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  jansson libarchive libcrypto libdeflate libxxhash libzstd lua5.4 sqlite3)
+  jansson libarchive libcrypto libdeflate libelf libxxhash libzstd lua5.4 sqlite3)
 pkg_check_modules(popt REQUIRED IMPORTED_TARGET popt)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS

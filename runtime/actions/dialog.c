@@ -2,7 +2,7 @@
  * and never reopens a conversation. */
 #include "runtime/actions/engines.h"
 
-enum { MAX_IGNORED_PRESSES = 20, UNKNOWN_FRAMES = 300, POLL_FRAMES = 2 };
+enum { MAX_IGNORED_PRESSES = 20, UNKNOWN_FRAMES = 300, BOX_GONE_FRAMES = 60, POLL_FRAMES = 2 };
 
 static bool end_at_choice(cw_action *action) {
     cw_spending *spent = action->spent;
@@ -22,6 +22,9 @@ static bool wait_for_turn(cw_action *action) {
         if (scene->input_ready && scene->mode != CW_MODE_UNKNOWN)
             return cw_action_settle(action, CW_RESPONSE_FRAMES);
         unknown_frames = scene->mode == CW_MODE_UNKNOWN ? unknown_frames + POLL_FRAMES * 8 : 0;
+        /* A screen profile may know the text box, and not the game behind it. */
+        if (action->spent->profile->fields->of_screen && unknown_frames > BOX_GONE_FRAMES)
+            return cw_action_succeed(action, "closed");
         if (unknown_frames > UNKNOWN_FRAMES)
             return cw_action_stop(action, "scene_changed");
     }

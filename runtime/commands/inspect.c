@@ -18,7 +18,7 @@ static bool status(cw_call *call) {
     g_autofree char *clock = cw_clock_format(cw_console_clock(console));
     json_object_set_new(result, "rom", cw_settings_rom(console->rom));
     json_object_set_new(result, "core", cw_settings_core(console->core));
-    cw_json_set_text(result, "mode", play->profile ? "ram" : "visual");
+    cw_json_set_text(result, "mode", cw_profile_mode(play->profile));
     cw_json_set_text(result, "mode_reason", play->mode_reason.message);
     json_object_set_new(result, "profile", profile);
     if (play->profile)
@@ -40,7 +40,7 @@ static bool status(cw_call *call) {
 const cw_command cw_status_command = {
     .name = "status",
     .help = "What is loaded, in which mode, and which commands would be accepted now.",
-    .returns = "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram` or `visual`), "
+    .returns = "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram`, `screen` or `visual`), "
                "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
                "`clock`, `buttons`, `players`, `assist`, `available`.",
     .sandbox = CW_IN_PROOF,

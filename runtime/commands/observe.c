@@ -55,7 +55,7 @@ static bool observe(cw_call *call) {
     }
     cw_json_set_text(call->result, "kind", kind);
     cw_json_set_int(call->result, "frame", (int64_t)console->frame);
-    cw_json_set_text(call->result, "source", profile ? "ram" : "none");
+    cw_json_set_text(call->result, "source", profile ? cw_profile_mode(profile) : "none");
     cw_json_set_flag(call->result, "verified", profile && profile->verified);
     json_object_set_new(call->result, "data", data);
     if (json_array_size(in_transition))

@@ -24,6 +24,8 @@ cw_picture *cw_picture_from_screen(cw_screen screen, int scale);
 void cw_picture_draw_grid(cw_picture *picture, int scale, const cw_grid *grid);
 
 GBytes *cw_picture_png(const cw_picture *picture);
+/* The same with the fourth byte of each pixel, as its alpha. */
+GBytes *cw_rgba_png(cw_screen pixels);
 GBytes *cw_screen_png(cw_screen screen, int scale);
 
 #endif

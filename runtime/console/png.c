@@ -33,3 +33,9 @@ GBytes *cw_picture_png(const cw_picture *picture) {
     void *png = stbi_write_png_to_mem(picture->rgb, 0, picture->width, picture->height, 3, &size);
     return g_bytes_new_take(png, (size_t)size);
 }
+
+GBytes *cw_rgba_png(cw_screen pixels) {
+    int size = 0;
+    void *png = stbi_write_png_to_mem(pixels.rgba, 0, pixels.width, pixels.height, 4, &size);
+    return g_bytes_new_take(png, (size_t)size);
+}

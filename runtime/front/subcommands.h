@@ -12,6 +12,12 @@
     X(mcp) \
     X(info) \
     X(commands) \
+    X(profile_new) \
+    X(profile_discover) \
+    X(profile_search) \
+    X(profile_watch) \
+    X(profile_cut) \
+    X(profile_glyphs) \
     X(profile_verify) \
     X(runs_list) \
     X(runs_export) \

@@ -22,21 +22,26 @@ static bool mentions(const char *path, const cw_rom *rom, bool *by_digest) {
     return *by_digest || (*rom->title && strstr(text, rom->title));
 }
 
-static bool consider(const char *path, const cw_rom *rom, cw_choice *choice, cw_error *error) {
+/* `claimants` holds a RAM profile and a screen profile: one of each may list a ROM. */
+static bool consider(const char *path, const cw_rom *rom, cw_profile *claimants[2],
+                     cw_error *reason, cw_error *error) {
     bool by_digest;
     if (!mentions(path, rom, &by_digest))
         return true;
     g_autofree char *dir = g_path_get_dirname(path);
-    g_autoptr(cw_profile) profile = cw_profile_load(dir, rom, by_digest ? &choice->reason : NULL);
-    if (profile && profile->lists_rom && choice->profile)
+    g_autoptr(cw_profile) profile = cw_profile_load(dir, rom, by_digest ? reason : NULL);
+    if (!profile)
+        return true;
+    cw_profile **claimant = &claimants[profile->fields->of_screen];
+    if (profile->lists_rom && *claimant)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "Two profiles claim this ROM: %s and %s. Remove one, or name one with "
                        "--profile.",
-                       choice->profile->sandbox->dir, dir);
-    if (profile && profile->lists_rom)
-        choice->profile = g_steal_pointer(&profile);
-    else if (profile && profile->same_title_sha256 && choice->reason.status != CW_PROFILE_ERROR)
-        explain_other_rom(profile, rom, &choice->reason);
+                       (*claimant)->sandbox->dir, dir);
+    if (profile->lists_rom)
+        *claimant = g_steal_pointer(&profile);
+    else if (profile->same_title_sha256 && reason->status != CW_PROFILE_ERROR)
+        explain_other_rom(profile, rom, reason);
     return true;
 }
 
@@ -50,12 +55,17 @@ static bool search(const char *folder, const cw_rom *rom, cw_choice *choice, cw_
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         g_ptr_array_add(paths, g_build_filename(folder, name, "profile.lua", NULL));
     g_ptr_array_sort(paths, by_text);
-    for (guint i = 0; i < paths->len; i++)
-        if (!consider(paths->pdata[i], rom, choice, error)) {
-            g_clear_pointer(&choice->profile, cw_profile_free);
-            return false;
-        }
-    return true;
+    cw_profile *claimants[2] = {NULL, NULL};
+    bool clear = true;
+    for (guint i = 0; i < paths->len && clear; i++)
+        clear = consider(paths->pdata[i], rom, claimants, &choice->reason, error);
+    /* The screen profile does not stand in for a RAM profile that is broken: that is reported. */
+    bool by_screen = !claimants[0] && choice->reason.status != CW_PROFILE_ERROR;
+    if (clear)
+        choice->profile = g_steal_pointer(&claimants[by_screen]);
+    cw_profile_free(claimants[0]);
+    cw_profile_free(claimants[1]);
+    return clear;
 }
 
 static bool choose_named(const cw_rom *rom, const char *dir, bool draft, cw_choice *choice,

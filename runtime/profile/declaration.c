@@ -1,13 +1,71 @@
 #include "runtime/profile/declaration.h"
 
+/* Where the table was made or, for one that has no line, the nearest table that holds it. */
+static cw_origin origin_of(const cw_declaration *declaration) {
+    lua_State *lua = declaration->lua;
+    GHashTable *origins = cw_sandbox_of(lua)->origins;
+    for (int i = declaration->index; origins && i > 0; i--) {
+        const cw_origin *origin =
+            lua_istable(lua, i) ? g_hash_table_lookup(origins, lua_topointer(lua, i)) : NULL;
+        if (origin)
+            return *origin;
+    }
+    return (cw_origin){0};
+}
+
+/* Lua knows only where a table begins. */
+static int line_of_key(cw_origin origin, const char *key) {
+    g_autoptr(GString) text = cw_file_read_text(origin.file, "file", CW_SANDBOX_FILE_SIZE, NULL);
+    g_auto(GStrv) lines = g_strsplit(text ? text->str : "", "\n", 0);
+    g_autofree char *valid = g_utf8_make_valid(key, -1);
+    g_autofree char *escaped = g_regex_escape_string(valid, -1);
+    g_autofree char *pattern = g_strdup_printf("\\b%s\\s*=[^=]", escaped);
+    for (int i = 0; lines[i]; i++)
+        if (i + 1 >= origin.line && g_regex_match_simple(pattern, lines[i], 0, 0))
+            return i + 1;
+    return origin.line;
+}
+
+G_NORETURN static void fail_at(const cw_declaration *declaration, cw_origin origin,
+                               const char *problem) {
+    lua_State *lua = declaration->lua;
+    const char *where = origin.file
+                            ? lua_pushfstring(lua, "%s:%d", origin.file, origin.line)
+                            : lua_pushfstring(lua, "%s/profile.lua", cw_sandbox_of(lua)->dir);
+    if (origin.caller_file)
+        where = lua_pushfstring(lua, "%s:%d, through %s", origin.caller_file, origin.caller_line,
+                                where);
+    cw_lua_refuse(lua, CW_PROFILE_ERROR, "%s: %s: %s%s", where, declaration->place, problem,
+                  g_str_has_suffix(problem, ".") ? "" : ".");
+}
+
+G_NORETURN static void fail_on_key(const cw_declaration *declaration, const char *key,
+                                   const char *keys) {
+    cw_origin origin = origin_of(declaration);
+    origin.line = origin.file ? line_of_key(origin, key) : 0;
+    fail_at(
+        declaration, origin,
+        lua_pushfstring(declaration->lua, "unknown key `%s`; the keys here are: %s", key, keys));
+}
+
+const char *cw_declaration_file(const cw_declaration *declaration, const char *name) {
+    char path[PATH_MAX];
+    char *found = cw_sandbox_find(cw_sandbox_of(declaration->lua), name);
+    if (!found)
+        cw_declaration_fail(declaration,
+                            "there is no file %s in the profile's folder; put it there", name);
+    g_strlcpy(path, found, sizeof path);
+    g_free(found);
+    return lua_pushstring(declaration->lua, path);
+}
+
 void cw_declaration_fail(const cw_declaration *declaration, const char *format, ...) {
     lua_State *lua = declaration->lua;
     va_list arguments;
     va_start(arguments, format);
     const char *problem = lua_pushvfstring(lua, format, arguments);
     va_end(arguments);
-    cw_lua_refuse(lua, CW_PROFILE_ERROR, "%s/profile.lua: %s: %s.", cw_sandbox_of(lua)->dir,
-                  declaration->place, problem);
+    fail_at(declaration, origin_of(declaration), problem);
 }
 
 static bool listed(const char *keys, const char *key) {
@@ -43,8 +101,7 @@ cw_declaration cw_declaration_open(lua_State *lua, const char *place, const char
         cw_declaration_fail(&declaration, "it must be a table, not %s", luaL_typename(lua, -1));
     for (lua_pushnil(lua); keys && lua_next(lua, declaration.index); lua_pop(lua, 1))
         if (lua_type(lua, -2) != LUA_TSTRING || !listed(keys, lua_tostring(lua, -2)))
-            cw_declaration_fail(&declaration, "unknown key `%s`; the keys here are: %s",
-                                luaL_tolstring(lua, -2, NULL), keys);
+            fail_on_key(&declaration, luaL_tolstring(lua, -2, NULL), keys);
     lua_settop(lua, declaration.index);
     return declaration;
 }

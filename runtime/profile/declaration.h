@@ -1,5 +1,5 @@
 /* Reading the tables that a profile declares. Each function raises a profile_error that names the
- * place, such as `fields.party.hp`, and the remedy. */
+ * file, the line, the place, such as `fields.party.hp`, and the remedy. */
 #ifndef CW_DECLARATION_H
 #define CW_DECLARATION_H
 
@@ -29,6 +29,9 @@ bool cw_declaration_flag(const cw_declaration *declaration, const char *key);
 const char *cw_declaration_text(const cw_declaration *declaration, const char *key);
 /* A registry reference to the function, or LUA_NOREF. */
 int cw_declaration_function(const cw_declaration *declaration, const char *key);
+
+/* Pushes and returns the path of a file that the table names, in the profile's folder. */
+const char *cw_declaration_file(const cw_declaration *declaration, const char *name);
 
 /* Pushes the table's keys as a sorted list, and returns how many there are. All must be names. */
 int cw_declaration_push_names(const cw_declaration *declaration);

@@ -195,7 +195,7 @@ static void dump_body(lua_State *lua, void *context) {
 
 static bool is_small_state(const dump *job, const cw_field *field) {
     const cw_region *region = cw_memory_region(job->memory, field->layout.offset);
-    bool in_rom = field->type != CW_FIELD_DERIVED && region && region->kind == CW_REGION_ROM;
+    bool in_rom = cw_field_has_address(field) && region && region->kind == CW_REGION_ROM;
     return !in_rom && count_values(field) <= SMALL_FIELD_VALUES && is_dumped(job, field);
 }
 

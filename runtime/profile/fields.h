@@ -1,4 +1,4 @@
-/* Declared fields: the only way in which a profile reads memory.
+/* Declared fields: the only way in which a profile reads memory, or the screen.
  *
  * The declarations form a tree. A place is a field together with where it lies at this moment,
  * found by walking from the root through members, elements and pointers.
@@ -7,7 +7,7 @@
 #define CW_FIELDS_H
 
 #include "runtime/console/memory.h"
-#include "runtime/profile/declaration.h"
+#include "runtime/profile/sight.h"
 
 typedef enum cw_field_type {
     CW_FIELD_NUMBER,
@@ -15,6 +15,8 @@ typedef enum cw_field_type {
     CW_FIELD_POINTER,
     CW_FIELD_STRUCT,
     CW_FIELD_DERIVED,
+    CW_FIELD_TEMPLATE,
+    CW_FIELD_GLYPHS,
 } cw_field_type;
 
 enum {
@@ -61,7 +63,8 @@ typedef struct cw_field {
     bool nullable;
     GPtrArray *members; /* a struct, sorted by name */
     GHashTable *member_named;
-    int derive; /* a derived field's function */
+    int derive;      /* a derived field's function */
+    cw_sight *sight; /* a template or glyphs */
 } cw_field;
 
 typedef struct cw_place {
@@ -79,6 +82,8 @@ typedef struct cw_fields {
     cw_field *root;
     GPtrArray *all; /* every field below the root, parents first */
     GHashTable *guards, *charsets;
+    cw_gallery gallery;
+    bool of_screen;   /* they are a screen profile's, and read no memory */
     bool gated;       /* only proven fields are served */
     uint64_t reading; /* raised whenever memory may have changed */
     cw_field_watcher *watcher;
@@ -88,6 +93,10 @@ typedef struct cw_fields {
 /* Structs have no bytes of their own to prove. */
 static inline bool cw_field_needs_proof(const cw_field *field) {
     return field->type != CW_FIELD_STRUCT;
+}
+
+static inline bool cw_field_has_address(const cw_field *field) {
+    return field->type != CW_FIELD_DERIVED && !field->sight;
 }
 
 /* ---- fields_declare.c ---- */
@@ -110,6 +119,7 @@ cw_place cw_place_element(const cw_place *array, uint32_t index);
 /* A number, or the address that a pointer holds. */
 int64_t cw_place_number(lua_State *lua, const cw_fields *fields, const cw_place *place);
 void cw_place_push_text(lua_State *lua, const cw_fields *fields, const cw_place *place);
+void cw_place_push_sight(lua_State *lua, const cw_fields *fields, const cw_place *place);
 void cw_place_push_derived(lua_State *lua, cw_fields *fields, const cw_place *place);
 /* Moves to the pointer's target. False if the pointer is null and may be. */
 bool cw_place_follow(lua_State *lua, const cw_fields *fields, cw_place *place, int given_bank);

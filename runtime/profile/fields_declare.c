@@ -34,6 +34,9 @@ static const struct {
     {"pointer", CW_FIELD_POINTER, 0, false, "length region to nullable"},
     {"struct", CW_FIELD_STRUCT, 0, false, "members size"},
     {"derived", CW_FIELD_DERIVED, 0, false, "read"},
+    {"template", CW_FIELD_TEMPLATE, 0, false, "file x y width height step tolerance misses"},
+    {"glyphs", CW_FIELD_GLYPHS, 0, false,
+     "sheet x y columns rows column_width line_height tolerance"},
 };
 
 static cw_field *declare(const declaring *job, const char *path, position where, int depth);
@@ -42,6 +45,7 @@ static void free_field(void *pointer) {
     cw_field *field = pointer;
     g_clear_pointer(&field->members, g_ptr_array_unref);
     g_clear_pointer(&field->member_named, g_hash_table_unref);
+    g_free(field->sight);
     g_free(field->path);
     g_free(field);
 }
@@ -56,6 +60,7 @@ cw_fields *cw_fields_new(void) {
     fields->all = g_ptr_array_new_with_free_func(free_field);
     fields->guards = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     fields->charsets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    fields->gallery = cw_gallery_new();
     return fields;
 }
 
@@ -66,6 +71,7 @@ void cw_fields_free(cw_fields *fields) {
     g_ptr_array_unref(fields->all);
     g_hash_table_unref(fields->guards);
     g_hash_table_unref(fields->charsets);
+    cw_gallery_clear(&fields->gallery);
     g_free(fields);
 }
 
@@ -218,7 +224,14 @@ static void declare_address(const declaring *job, cw_field *field, const cw_decl
     if (lua_getfield(lua, table->index, "address") == LUA_TSTRING) {
         const char *name = lua_tostring(lua, -1);
         if (lua_getfield(lua, job->addresses, name) == LUA_TNIL)
-            cw_declaration_fail(table, "unknown symbol \"%s\"; add it to this ROM's `addresses`",
+            cw_declaration_fail(table,
+                                "unknown symbol \"%s\"; spell it as in this ROM's `symbols` file, "
+                                "or add it to its `addresses`",
+                                name);
+        if (lua_isboolean(lua, -1))
+            cw_declaration_fail(table,
+                                "the symbol \"%s\" names several addresses; put the right one in "
+                                "this ROM's `addresses`",
                                 name);
     }
     if (lua_istable(lua, -1)) {
@@ -290,19 +303,30 @@ static cw_declaration open_typed(lua_State *lua, cw_field *field, position where
     cw_declaration table = cw_declaration_open(lua, field->path, NULL);
     const char *name = cw_declaration_text(&table, "type") ?: "";
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        bool derived = types[i].type == CW_FIELD_DERIVED;
-        if (strcmp(name, types[i].name) != 0 || (derived && where != AT_TOP))
+        bool unplaced = types[i].type >= CW_FIELD_DERIVED;
+        if (strcmp(name, types[i].name) != 0 || (unplaced && where != AT_TOP))
             continue;
         field->type = types[i].type;
         field->layout.width = types[i].width;
         field->layout.is_signed = types[i].is_signed;
         char keys[160];
         snprintf(keys, sizeof keys, "type %s %s", types[i].keys,
-                 derived ? "source valid hidden" : position_keys[where]);
+                 unplaced ? "source valid hidden" : position_keys[where]);
         return cw_declaration_open(lua, field->path, keys);
     }
-    cw_declaration_fail(&table, "`type` must be u8, s8, u16, s16, u24, u32, s32, bcd, text, "
-                                "pointer, struct or, at the top level, derived");
+    cw_declaration_fail(&table,
+                        "`type` must be u8, s8, u16, s16, u24, u32, s32, bcd, text, "
+                        "pointer, struct or, at the top level, derived, template or glyphs");
+}
+
+static void check_source(const declaring *job, const cw_field *field, const cw_declaration *table) {
+    bool of_screen = field->type > CW_FIELD_DERIVED;
+    if (field->type != CW_FIELD_DERIVED && of_screen != job->fields->of_screen)
+        cw_declaration_fail(
+            table,
+            of_screen
+                ? "only a screen profile reads pixels; give the profile `mode = \"screen\"`"
+                : "a screen profile reads no memory; take out this field, or the profile's `mode`");
 }
 
 /* Reads the declaration on top of the stack, and leaves the stack untidy. */
@@ -315,6 +339,7 @@ static cw_field *declare(const declaring *job, const char *path, position where,
     if (depth > MAX_DEPTH || job->fields->all->len > MAX_FIELDS)
         cw_declaration_fail(&table, "a profile has at most %d fields, nested at most %d deep",
                             MAX_FIELDS, MAX_DEPTH);
+    check_source(job, field, &table);
     field->hidden = cw_declaration_flag(&table, "hidden");
     field->guard = declare_guard(job, &table);
     switch (field->type) {
@@ -322,6 +347,12 @@ static cw_field *declare(const declaring *job, const char *path, position where,
     case CW_FIELD_TEXT: declare_text(job, field, &table); break;
     case CW_FIELD_POINTER: declare_pointer(job, field, &table, depth); break;
     case CW_FIELD_STRUCT: declare_struct(job, field, &table, depth); break;
+    case CW_FIELD_TEMPLATE:
+    case CW_FIELD_GLYPHS:
+        field->sight = g_new0(cw_sight, 1);
+        (field->type == CW_FIELD_GLYPHS ? cw_sight_declare_glyphs : cw_sight_declare_template)(
+            field->sight, &table, &job->fields->gallery, job->memory->screen);
+        return field;
     case CW_FIELD_DERIVED:
         cw_declaration_require(&table, "read");
         field->derive = cw_declaration_function(&table, "read");

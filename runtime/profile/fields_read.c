@@ -96,7 +96,6 @@ int64_t cw_place_number(lua_State *lua, const cw_fields *fields, const cw_place 
 }
 
 void cw_place_push_text(lua_State *lua, const cw_fields *fields, const cw_place *place) {
-    static const char UNKNOWN[] = "\xEF\xBF\xBD"; /* U+FFFD: never a guess */
     const cw_field *field = place->field;
     check_proven(lua, fields, field);
     luaL_Buffer text;
@@ -109,14 +108,20 @@ void cw_place_push_text(lua_State *lua, const cw_fields *fields, const cw_place 
         if (*byte == field->terminator)
             break;
         if (field->charset)
-            luaL_addstring(&text, field->charset[*byte] ?: UNKNOWN);
+            luaL_addstring(&text, field->charset[*byte] ?: CW_UNKNOWN_CHARACTER);
         else if (g_ascii_isprint(*byte) || *byte == '\n')
             luaL_addchar(&text, (char)*byte);
         else
-            luaL_addstring(&text, UNKNOWN);
+            luaL_addstring(&text, CW_UNKNOWN_CHARACTER);
     }
     luaL_pushresult(&text);
     report(fields, place, g_str_hash(lua_tostring(lua, -1)));
+}
+
+void cw_place_push_sight(lua_State *lua, const cw_fields *fields, const cw_place *place) {
+    check_proven(lua, fields, place->field);
+    report(fields, place,
+           cw_sight_push(lua, place->field->sight, place->memory->screen, fields->gated));
 }
 
 void cw_place_push_derived(lua_State *lua, cw_fields *fields, const cw_place *place) {

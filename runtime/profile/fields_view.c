@@ -40,6 +40,8 @@ void cw_place_push(lua_State *lua, cw_fields *fields, cw_place place) {
         cw_place_push_text(lua, fields, &place);
     } else if (field->type == CW_FIELD_DERIVED) {
         cw_place_push_derived(lua, fields, &place);
+    } else if (field->sight) {
+        cw_place_push_sight(lua, fields, &place);
     } else if (field->is_flag) {
         lua_pushboolean(lua, cw_place_number(lua, fields, &place) != 0);
     } else if (field->type == CW_FIELD_NUMBER) {

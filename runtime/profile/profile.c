@@ -1,5 +1,7 @@
 #include "runtime/profile/profile.h"
 
+#include "runtime/profile/symbols.h"
+
 static const char *const hook_names[CW_HOOK_COUNT] = {
     "scene",     "overworld", "dialog", "menu", "keyboard", "party",
     "inventory", "battle",    "player", "map",  "people",   "camera"};
@@ -13,6 +15,10 @@ cw_hook cw_hook_named(const char *name) {
     while (hook < CW_HOOK_COUNT && strcmp(name, hook_names[hook]) != 0)
         hook++;
     return hook;
+}
+
+const char *cw_profile_mode(const cw_profile *profile) {
+    return !profile ? "visual" : profile->fields->of_screen ? "screen" : "ram";
 }
 
 typedef struct loading {
@@ -43,7 +49,7 @@ static void read_hints(cw_speed_hints *hints, const cw_declaration *entry) {
 }
 
 static cw_declaration open_rom_entry(lua_State *lua) {
-    return cw_declaration_open(lua, "roms", "sha256 title name addresses constants turbo");
+    return cw_declaration_open(lua, "roms", "sha256 title name addresses symbols constants turbo");
 }
 
 static void choose_rom_entry(const loading *job, const cw_declaration *table) {
@@ -69,6 +75,7 @@ static void choose_rom_entry(const loading *job, const cw_declaration *table) {
     if (lua_rawgeti(lua, roms.index, chosen) == LUA_TNIL)
         cw_declaration_fail(&roms, "list at least one ROM, as { { sha256 = \"...\" } }");
     cw_declaration entry = open_rom_entry(lua);
+    profile->rom_number = chosen;
     read_hints(&profile->hints, &entry);
     lua_pushvalue(lua, entry.index);
     profile->rom_entry = luaL_ref(lua, LUA_REGISTRYINDEX);
@@ -76,7 +83,7 @@ static void choose_rom_entry(const loading *job, const cw_declaration *table) {
 
 static cw_declaration open_profile_table(lua_State *lua) {
     return cw_declaration_open(lua, "the table that it returns",
-                               "id version name roms fields observe world actions input");
+                               "id version name mode roms fields observe world actions input");
 }
 
 static void load_body(lua_State *lua, void *context) {
@@ -98,6 +105,10 @@ static void load_body(lua_State *lua, void *context) {
     if (!*profile->id || profile->id[strspn(profile->id, G_CSET_a_2_z G_CSET_DIGITS "_-")])
         cw_declaration_fail(&table, "`id` may hold only lower-case letters, digits, - and _");
     profile->version = (int)cw_declaration_int(&table, "version", 1, INT32_MAX, 0);
+    const char *mode = cw_declaration_text(&table, "mode") ?: "ram";
+    profile->fields->of_screen = strcmp(mode, "screen") == 0;
+    if (strcmp(mode, cw_profile_mode(profile)) != 0)
+        cw_declaration_fail(&table, "`mode` must be \"ram\" or \"screen\"");
     choose_rom_entry(job, &table);
     lua_pushvalue(lua, table.index);
     profile->table = luaL_ref(lua, LUA_REGISTRYINDEX);
@@ -183,6 +194,7 @@ static void declare_body(lua_State *lua, void *context) {
     cw_declaration table = open_profile_table(lua);
     lua_rawgeti(lua, LUA_REGISTRYINDEX, profile->rom_entry);
     cw_declaration entry = open_rom_entry(lua);
+    cw_symbols_attach(&entry);
     cw_declaration addresses = open_section(&entry, "addresses", NULL);
     open_for_rom(profile, &table, "fields", NULL);
     cw_fields_declare(profile->fields, lua, addresses.index, job->memory);
@@ -197,7 +209,7 @@ static void declare_body(lua_State *lua, void *context) {
 bool cw_profile_declare(cw_profile *profile, const cw_memory *memory, cw_error *error) {
     if (!cw_sandbox_run(profile->sandbox, declare_body, &(loading){profile, NULL, memory}, error))
         return false;
-    profile->sandbox->sealed = true;
+    cw_sandbox_seal(profile->sandbox);
     cw_sandbox_digest(profile->sandbox, profile->digest);
     return true;
 }

@@ -30,6 +30,7 @@ typedef struct cw_profile {
     char digest[CW_SHA256_HEX_SIZE]; /* of all that it loaded */
     bool lists_rom;                  /* false only for a draft, which then uses its first entry */
     char *same_title_sha256;         /* a listed ROM with this ROM's title, or NULL */
+    int rom_number;                  /* of the entry that it uses, from 1 */
     bool verified;
 
     int hooks[CW_HOOK_COUNT]; /* registry references, or LUA_NOREF */
@@ -51,6 +52,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_profile, cw_profile_free)
 const char *cw_hook_name(cw_hook hook);
 /* CW_HOOK_COUNT if there is none of that name. */
 cw_hook cw_hook_named(const char *name);
+
+/* A console's `mode` under this profile: "ram", "screen" or, for NULL, "visual". */
+const char *cw_profile_mode(const cw_profile *profile);
 
 /* Accepts NULL, which has nothing. */
 static inline bool cw_profile_has(const cw_profile *profile, cw_hook hook) {

@@ -28,6 +28,22 @@ static const char *fault_of(const cw_profile *profile, const json_t *receipt, co
     return NULL;
 }
 
+/* A sheet's entry has a 1 for each glyph that was proven, and a 0 for each other. */
+static void apply_glyphs(void *name, void *sheet, void *entries) {
+    cw_font *font = sheet;
+    const char *marks = cw_json_text(entries, name) ?: "";
+    for (guint i = 0; i < font->texts->len && marks[i]; i++)
+        font->proven[i] = marks[i] == '1';
+}
+
+static void record_glyphs(void *name, void *sheet, void *entries) {
+    const cw_font *font = sheet;
+    char marks[CW_MAX_GLYPHS + 1] = "";
+    for (guint i = 0; i < font->texts->len; i++)
+        marks[i] = font->proven[i] ? '1' : '0';
+    json_object_set_new(entries, name, json_string(marks));
+}
+
 bool cw_receipt_apply(cw_profile *profile, const cw_rom *rom, cw_error *error) {
     json_auto_t *receipt = read_receipt(profile);
     const json_t *entry = json_object_get(json_object_get(receipt, "roms"), rom->sha256);
@@ -46,6 +62,8 @@ bool cw_receipt_apply(cw_profile *profile, const cw_rom *rom, cw_error *error) {
         cw_field *field = profile->fields->all->pdata[i];
         field->proven = g_hash_table_contains(proven, field->path);
     }
+    g_hash_table_foreach(profile->fields->gallery.fonts, apply_glyphs,
+                         json_object_get(entry, "glyphs"));
     profile->fields->gated = profile->verified = true;
     return true;
 }
@@ -66,8 +84,12 @@ bool cw_receipt_write(const cw_profile *profile, const cw_rom *rom, cw_error *er
     }
     json_auto_t *receipt =
         read_receipt(profile) ?: json_pack("{si s{}}", "format", RECEIPT_FORMAT, "roms");
-    json_object_set_new(json_object_get(receipt, "roms"), rom->sha256,
-                        json_pack("{ss so}", "profile_sha256", profile->digest, "fields", paths));
+    json_t *entry = json_pack("{ss so}", "profile_sha256", profile->digest, "fields", paths);
+    json_auto_t *glyphs = json_object();
+    g_hash_table_foreach(profile->fields->gallery.fonts, record_glyphs, glyphs);
+    if (json_object_size(glyphs))
+        json_object_set(entry, "glyphs", glyphs);
+    json_object_set_new(json_object_get(receipt, "roms"), rom->sha256, entry);
     return write_receipt(profile, receipt, error);
 }
 

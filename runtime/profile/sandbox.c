@@ -5,14 +5,37 @@
 
 enum {
     HOOK_INSTRUCTIONS = 4096,
+    MAX_ORIGINS = 65536,
     BYTES_PER_INSTRUCTION = 64,
     /* The instruction count misses time spent inside one, such as comparing huge strings. */
     CPU_LIMIT_US = 10 * G_USEC_PER_SEC,
 };
 
+/* The count hook keeps every function's position current, so this holds inside the allocator. */
+static const char *line_at(lua_State *lua, int level, int *line) {
+    lua_Debug where;
+    if (!lua_getstack(lua, level, &where) || !lua_getinfo(lua, "Sl", &where) ||
+        *where.source != '@')
+        return NULL;
+    *line = where.currentline;
+    return g_intern_string(where.source + 1);
+}
+
+static void note_origin(cw_sandbox *sandbox, void *table) {
+    cw_origin origin = {0};
+    if (g_hash_table_size(sandbox->origins) < MAX_ORIGINS &&
+        (origin.file = line_at(sandbox->lua, 0, &origin.line))) {
+        origin.caller_file = line_at(sandbox->lua, 1, &origin.caller_line);
+        g_hash_table_insert(sandbox->origins, table, g_memdup2(&origin, sizeof origin));
+    } else {
+        g_hash_table_remove(sandbox->origins, table);
+    }
+}
+
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     cw_sandbox *sandbox = context;
     size_t used = sandbox->memory_used - (block ? old_size : 0);
+    bool is_new_table = !block && old_size == LUA_TTABLE;
     if (size == 0) {
         free(block);
         sandbox->memory_used = used;
@@ -22,6 +45,8 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
         return NULL;
     sandbox->memory_used = used + size;
     sandbox->instructions_left -= (int64_t)(size / BYTES_PER_INSTRUCTION);
+    if (is_new_table && sandbox->origins)
+        note_origin(sandbox, block);
     return block;
 }
 
@@ -143,6 +168,7 @@ cw_sandbox *cw_sandbox_new(const char *dir, cw_error *error) {
     if (!sandbox->lua)
         g_error("out of memory");
     *(cw_sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
+    sandbox->origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!cw_sandbox_run(sandbox, open_library, NULL, error))
         g_clear_pointer(&sandbox, cw_sandbox_free);
     return sandbox;
@@ -151,11 +177,28 @@ cw_sandbox *cw_sandbox_new(const char *dir, cw_error *error) {
 void cw_sandbox_free(cw_sandbox *sandbox) {
     if (!sandbox)
         return;
+    cw_sandbox_seal(sandbox);
     lua_close(sandbox->lua);
     g_tree_unref(sandbox->loaded);
     json_decref(sandbox->details);
     g_free(sandbox->dir);
+    g_free(sandbox->base_dir);
     g_free(sandbox);
+}
+
+void cw_sandbox_seal(cw_sandbox *sandbox) {
+    sandbox->sealed = true;
+    g_clear_pointer(&sandbox->origins, g_hash_table_unref);
+}
+
+char *cw_sandbox_find(const cw_sandbox *sandbox, const char *name) {
+    const char *dirs[] = {sandbox->dir, sandbox->base_dir};
+    for (size_t i = 0; i < G_N_ELEMENTS(dirs) && dirs[i] && !strstr(name, ".."); i++) {
+        g_autofree char *path = g_build_filename(dirs[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }
 
 void cw_sandbox_note_loaded(lua_State *lua, const char *name, const void *data, size_t size) {

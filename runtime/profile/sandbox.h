@@ -13,9 +13,21 @@ enum {
     CW_SANDBOX_FILE_SIZE = 4 * CW_MIB,
 };
 
+/* U+FFFD, for a byte or a glyph that the profile does not know: never a guess. */
+#define CW_UNKNOWN_CHARACTER "\xEF\xBF\xBD"
+
+/* The line that made a table, and the line that called its function. A file may be NULL. */
+typedef struct cw_origin {
+    const char *file, *caller_file;
+    int line, caller_line;
+} cw_origin;
+
 typedef struct cw_sandbox {
     lua_State *lua;
     char *dir;
+    char *base_dir; /* of the profile that this one inherits from, or NULL */
+    /* While the profile loads: where each table was made, as a cw_origin by its address. */
+    GHashTable *origins;
     GTree *loaded;   /* what the profile has loaded: name to the SHA-256 of its contents */
     bool sealed;     /* loading is over: nothing more may join `loaded` */
     json_t *details; /* the further fields of the refusal that the last call ended in, or NULL */
@@ -52,6 +64,13 @@ void cw_sandbox_digest(const cw_sandbox *sandbox, char out[CW_SHA256_HEX_SIZE]);
 /* Notes the text file at `path` as `name`, and pushes its text or its compiled chunk. May raise. */
 void cw_sandbox_push_text(lua_State *lua, const char *path, const char *name);
 void cw_sandbox_push_chunk(lua_State *lua, const char *path, const char *name);
+
+/* Ends the loading. */
+void cw_sandbox_seal(cw_sandbox *sandbox);
+
+/* The path of a file in the profile's folder or else in its base's; NULL if it is in neither, or
+ * the name leads out of them. The caller frees it. */
+char *cw_sandbox_find(const cw_sandbox *sandbox, const char *name);
 
 /* Fills the globals. Only sandbox.c calls it. */
 void cw_sandbox_open_library(lua_State *lua);

@@ -88,11 +88,15 @@ static int refuse(lua_State *lua) {
     return lua_error(lua);
 }
 
-/* Pushes the path of a module: in the profile's folder, beside it, or among those that ship. */
+/* Pushes the path of a module: in the profile's folder, in its base's, beside it, or among those
+ * that ship. */
 static const char *find_module(lua_State *lua, const char *file) {
-    for (int i = 1; i <= 3; i++) {
-        const char *path =
-            lua_pushfstring(lua, "%s/%s", lua_tostring(lua, lua_upvalueindex(i)), file);
+    const cw_sandbox *sandbox = cw_sandbox_of(lua);
+    const char *dirs[] = {sandbox->dir, sandbox->base_dir ?: sandbox->dir,
+                          lua_tostring(lua, lua_upvalueindex(1)),
+                          lua_tostring(lua, lua_upvalueindex(2))};
+    for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++) {
+        const char *path = lua_pushfstring(lua, "%s/%s", dirs[i], file);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return path;
         lua_pop(lua, 1);
@@ -101,11 +105,29 @@ static const char *find_module(lua_State *lua, const char *file) {
     return NULL;
 }
 
-static int require_module(lua_State *lua) {
+static const char *check_module_name(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.")] || *name == '.' ||
         strstr(name, ".."))
-        return luaL_error(lua, "\"%s\" is no module name; write one such as \"lib.text\"", name);
+        luaL_error(lua, "\"%s\" is no module name; write one such as \"lib.text\"", name);
+    return name;
+}
+
+/* inherit(name): another profile's table. Its files can then be loaded as this profile's own. */
+static int inherit(lua_State *lua) {
+    cw_sandbox *sandbox = cw_sandbox_of(lua);
+    const char *file = lua_pushfstring(lua, "%s/profile.lua", check_module_name(lua));
+    if (sandbox->base_dir)
+        return luaL_error(lua, "a profile inherits once, from one that does not inherit");
+    const char *path = find_module(lua, file);
+    sandbox->base_dir = g_path_get_dirname(path);
+    cw_sandbox_push_chunk(lua, path, file);
+    lua_call(lua, 0, 1);
+    return 1;
+}
+
+static int require_module(lua_State *lua) {
+    const char *name = check_module_name(lua);
     luaL_getsubtable(lua, LUA_REGISTRYINDEX, "cartwright.modules");
     int modules = lua_gettop(lua);
     if (lua_getfield(lua, modules, name) != LUA_TNIL)
@@ -121,11 +143,12 @@ static int require_module(lua_State *lua) {
 static void add_require(lua_State *lua) {
     g_autofree char *parent = g_path_get_dirname(cw_sandbox_of(lua)->dir);
     g_autofree char *shipped = cw_data_path("profiles");
-    lua_pushstring(lua, cw_sandbox_of(lua)->dir);
+    lua_pushglobaltable(lua);
     lua_pushstring(lua, parent);
     lua_pushstring(lua, shipped);
-    lua_pushcclosure(lua, require_module, 3);
-    lua_setglobal(lua, "require");
+    luaL_setfuncs(lua, (const luaL_Reg[]){{"require", require_module}, {"inherit", inherit}, {0}},
+                  2);
+    lua_pop(lua, 1);
 }
 
 /* Lua's own order of keys differs from one process to the next. */

@@ -135,8 +135,10 @@ static int add_check(lua_State *lua) {
 }
 
 static bool boot_pinned_save(cw_play *play, const char *name, const char *sha256, cw_error *error) {
-    g_autofree char *file = g_path_get_basename(name);
-    g_autofree char *path = g_build_filename(play->profile->sandbox->dir, file, NULL);
+    g_autofree char *path = cw_sandbox_find(play->profile->sandbox, name);
+    if (!path)
+        return cw_fail(error, CW_INVALID_ARGUMENT,
+                       "There is no battery save %s in the profile's folder.", name);
     g_autoptr(GBytes) save = cw_file_read(path, "battery save", CW_MAX_SAVE_SIZE, error);
     if (!save)
         return false;

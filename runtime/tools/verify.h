@@ -10,7 +10,10 @@
  *     {verified, profile, rom, core, frames, checks, failures: [{check, reason}],
  *      fields: [{path, proven, by | reason, indistinguishable}], receipt}
  *
- * `verified` is true when every check passed and every field is proven. */
-json_t *cw_verify(cw_rom *rom, const cw_play_options *options, cw_error *error);
+ * `verified` is true when every check passed and every field is proven. A glyph sheet counts
+ * as a field. With `second_core`, which may be NULL, the checks must pass there too, and the report
+ * has `second_core`: {name, disagreements}, the fields that the checks saw otherwise on it. */
+json_t *cw_verify(cw_rom *rom, const cw_play_options *options, const char *second_core,
+                  cw_error *error);
 
 #endif
