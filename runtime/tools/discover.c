@@ -56,6 +56,7 @@ void cw_discovery_free(cw_discovery *discovery) {
     g_free(discovery->tallies[0]);
     g_free(discovery->tallies[1]);
     g_free(discovery->start);
+    g_free(discovery->on_stack);
     g_free(discovery->ram);
     g_free(discovery);
 }
@@ -73,7 +74,7 @@ bool cw_discovery_try(const cw_discovery *discovery, cw_step step, uint8_t *cont
 
 typedef struct outcome {
     uint8_t *ram;
-    int pixels; /* that differ from the control's */
+    int pixels; /* that differ from the control's, and from the opposite direction's */
     GBytes *sprites;
 } outcome;
 
@@ -125,6 +126,7 @@ static bool make_trial(const cw_discovery *job, trial *made, cw_error *error) {
         return false;
     made->control = copy_ram(job, made->control);
     g_autoptr(GBytes) screen = copy_screen(console);
+    g_autoptr(GBytes) opposite = NULL;
     for (int i = 0; i < CW_TRIES; i++) {
         cw_step step = {tried_buttons[i], HOLD_FRAMES, i == CW_TRY_A ? 0 : SETTLE_FRAMES};
         if (!cw_discovery_load(job, made->state, error) || !cw_step_run(console, step, error))
@@ -135,6 +137,13 @@ static bool make_trial(const cw_discovery *job, trial *made, cw_error *error) {
             copy_ram(job, seen->ram),
             count_differing_pixels(i == CW_TRY_A ? screen_midway : screen, console->memory.screen),
             copy_sprites(&console->memory)};
+        if (i % 2) { /* "press any key" answers every direction, but all alike */
+            int apart = count_differing_pixels(opposite, console->memory.screen);
+            seen[0].pixels = MIN(seen[0].pixels, apart);
+            seen[-1].pixels = MIN(seen[-1].pixels, apart);
+        }
+        g_bytes_unref(opposite);
+        opposite = copy_screen(console);
     }
     return cw_discovery_load(job, made->state, error);
 }

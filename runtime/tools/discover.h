@@ -62,6 +62,7 @@ typedef struct cw_discovery {
     uint8_t *start;       /* the RAM at the start of play */
     cw_tally *tallies[2]; /* of 8 and of 16 bits */
     int trials;           /* in which the screen answered a direction */
+    uint8_t *on_stack;    /* for each byte, whether it probably is */
     int play_samples, outside_samples;
     GArray *candidates; /* of cw_candidate, best first, with x and y in turn at the head */
 } cw_discovery;

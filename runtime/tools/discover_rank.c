@@ -117,7 +117,7 @@ static double score_scene(const cw_discovery *job, size_t at) {
            saturate(MIN(tally->changes, 4) + 1, 0.5) * (job->start[at] < 8 ? 1 : 0.6);
 }
 
-static double score(const cw_discovery *job, size_t at, int width, cw_role_found role) {
+static double score_role(const cw_discovery *job, size_t at, int width, cw_role_found role) {
     const cw_tally *tally = &job->tallies[width - 1][at];
     switch (role) {
     case CW_FOUND_X:
@@ -129,18 +129,50 @@ static double score(const cw_discovery *job, size_t at, int width, cw_role_found
     }
 }
 
+static double score(const cw_discovery *job, size_t at, int width, cw_role_found role) {
+    return score_role(job, at, width, role) * (job->on_stack[at] ? 0.35 : 1);
+}
+
+static void mark_stack(cw_discovery *job, uint32_t top, uint32_t depth) {
+    size_t at;
+    for (uint32_t address = top - depth; address < top; address++)
+        if (cw_ram_index(job->ram, address, &at))
+            job->on_stack[at] = true;
+}
+
+/* The stack holds copies of everything, each only by chance. On the GBA it lies where the BIOS puts
+ * it. A Game Boy program sets it up with `ld sp`, just after `di`. */
+static void find_stacks(cw_discovery *job) {
+    enum { LD_SP = 0x31, DI = 0xF3, NEARBY = 16, FIRST_BANK = 0x4000 };
+    const cw_image *image = &job->console->rom->image;
+    job->on_stack = g_malloc0(job->ram->size);
+    if (image->system == CW_SYSTEM_GBA)
+        mark_stack(job, 0x03008000, 0x600);
+    else if (image->system != CW_SYSTEM_OTHER)
+        for (size_t i = NEARBY; i + 2 < MIN(image->size, FIRST_BANK); i++)
+            if (image->data[i] == LD_SP && memchr(image->data + i - NEARBY, DI, NEARBY))
+                mark_stack(job, (uint32_t)cw_row_value(image->data, i + 1, 2) + 1, 64);
+}
+
 static int by_score(const void *a, const void *b) {
     double difference = ((const cw_candidate *)b)->score - ((const cw_candidate *)a)->score;
     return (difference > 0) - (difference < 0);
 }
 
-/* Two bytes are one number if that explains them better than either does alone. */
+/* Whether the next byte changed, and only when this one wrapped. */
+static bool carries(const cw_discovery *job, size_t at) {
+    return at + 1 < job->ram->size && direction_changes(&job->tallies[0][at + 1]) &&
+           job->tallies[0][at].distance == job->tallies[1][at].distance;
+}
+
+/* Two bytes are one number if one carries into the other, or if that explains them better than
+ * either does alone. */
 static GArray *find_role(const cw_discovery *job, cw_role_found role) {
     GArray *found = g_array_new(false, false, sizeof(cw_candidate));
     for (size_t at = 0; at < job->ram->size; at++) {
         cw_candidate best = {role, at, 1, score(job, at, 1, role)};
         double wide = score(job, at, 2, role);
-        if (wide > best.score * 1.05 && cw_ram_fits(job->ram, at, 2) &&
+        if (wide > best.score * (carries(job, at) ? 0.9 : 1.05) && cw_ram_fits(job->ram, at, 2) &&
             wide > score(job, at + 1, 1, role) * 1.05)
             best = (cw_candidate){role, at, 2, wide};
         if (best.score >= 0.05)
@@ -152,6 +184,7 @@ static GArray *find_role(const cw_discovery *job, cw_role_found role) {
 }
 
 void cw_discovery_rank(cw_discovery *discovery) {
+    find_stacks(discovery);
     g_autoptr(GArray) across = find_role(discovery, CW_FOUND_X);
     g_autoptr(GArray) down = find_role(discovery, CW_FOUND_Y);
     for (guint i = 0; i < 4; i++) {
