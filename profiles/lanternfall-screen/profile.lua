@@ -49,31 +49,27 @@ local function fields(rom)
   }
 end
 
----@param rom cartwright.Rom
----@return table<string, cartwright.Hook>
-local function observe(rom)
-  return {
-    scene = screen.scenes({
-      { mode = "unknown", screen = "title", shows = { "title" }, lacks = { "cursors" } },
-      { mode = "naming", shows = { "naming" }, input_ready = true },
-      { mode = "menu", shows = { "cursors" }, lacks = { "naming" }, input_ready = true },
-      { mode = "dialog", shows = { "box", "more" }, lacks = { "cursors" }, input_ready = true },
-      { mode = "dialog", shows = { "box" }, lacks = { "more", "cursors", "naming" } },
-    }),
-    dialog = function(m)
-      if not m.box or m.naming then
-        return nil
-      end
-      for _, cursor in ipairs(m.cursors) do
-        if cursor.y >= rom.constants.height - 40 then
-          return nil -- the box holds a battle's menu
-        end
-      end
-      local text = m.text
-      return text ~= "" and { text = text, waiting = m.more } or nil
-    end,
-  }
-end
+---@type cartwright.Observers
+local observe = {
+  scene = screen.scenes({
+    { mode = "unknown", screen = "title", shows = { "title" }, lacks = { "cursors" } },
+    { mode = "naming", shows = { "naming" }, input_ready = true },
+    { mode = "menu", shows = { "cursors" }, lacks = { "naming" }, input_ready = true },
+    { mode = "dialog", shows = { "box", "more" }, lacks = { "cursors" }, input_ready = true },
+    { mode = "dialog", shows = { "box" }, lacks = { "more", "cursors", "naming" } },
+  }),
+  dialog = function(m)
+    if not m.box or m.naming then
+      return nil
+    end
+    local text = m.text
+    if text:find("\u{FFFD}") and #m.cursors == 0 then
+      refuse("state_in_transition", "The box is half drawn, or shows an unknown glyph. Advance a few frames.")
+    end
+    -- A battle's menu fills the same box, and leaves the first column to its cursor.
+    return text:find("^[%w%p]") and { text = text, waiting = m.more } or nil
+  end,
+}
 
 return {
   id = "lanternfall-screen",

@@ -29,7 +29,10 @@ return function(game, proof)
   shows("small letters", { mode = "naming" }, { keys = "abcdefghi\njklmnopqr\nstuvwxyz0\n123456789" })
   game.press("start", 8, 16)
   game.press("a", 8, 0)
-  while game.observe("scene").data.mode ~= "dialog" do
+  for _ = 1, 300 do
+    if game.observe("scene").data.mode == "dialog" then
+      break
+    end
     game.advance(1)
   end
   shows("text being printed", { mode = "dialog", input_ready = false }, { box = true, more = false })
@@ -39,7 +42,7 @@ return function(game, proof)
     local dialog = assert(page.observe("dialog"))
     return dialog.waiting and dialog.text:sub(1, 19):gsub("\n", " ") == "A! Come downstairs,"
   end)
-  assert(game.advance_dialog().outcome == "closed")
+  assert(game.advance_dialog({ max_frames = 600 }).outcome == "closed")
   local closed = proof.mark()
   proof.check("the loft has no text", function()
     return closed.observe("scene").mode == "unknown" and not closed.observe("dialog")
