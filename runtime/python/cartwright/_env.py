@@ -1,10 +1,10 @@
 """The Gymnasium environment: a native batch of one."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
-from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 
 from ._arguments import StrPath, picture
@@ -13,13 +13,13 @@ from ._errors import invalid
 from ._native import Snapshot
 
 
-class GameEnv(gymnasium.Env[Any, int | np.integer[Any]], EzPickle):
+class GameEnv(gymnasium.Env[Any, int | np.integer[Any]]):
     """`gymnasium.make("cartwright/Game-v0", rom=...)`. It pickles as its options."""
 
     metadata = {"render_modes": ["rgb_array"]}
 
     def __init__(self, rom: StrPath, **options: Unpack[Options]) -> None:
-        EzPickle.__init__(self, rom, **options)
+        self._initialize = partial(GameEnv.__init__, rom=rom, **options)
         self._batch = batch = Batch(rom, options, count=1, threads=1, autoreset="Disabled")
         self._step = batch.native.step_one
         self._new_observation = batch.new_observation
@@ -27,6 +27,13 @@ class GameEnv(gymnasium.Env[Any, int | np.integer[Any]], EzPickle):
         self.action_space = gymnasium.spaces.Discrete(len(batch.actions))
         self.render_mode = batch.options["render_mode"]
         self.metadata = self.metadata | {"render_fps": batch.steps_per_second}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"initialize": self._initialize, "spec": self.spec}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state["initialize"](self)
+        self.spec = state["spec"]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

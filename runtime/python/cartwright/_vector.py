@@ -1,11 +1,11 @@
 """The Gymnasium vector environment: a native batch on a pool of threads."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import EzPickle
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +24,7 @@ def _row(observations: Any, index: int) -> Any:
     return observations[index].copy()
 
 
-class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]], EzPickle):
+class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]]):
     """`gymnasium.make_vec("cartwright/Game-v0", num_envs, rom=...)`. It pickles as its options.
 
     With `copy=False` every call writes its observations into the same arrays.
@@ -42,10 +42,10 @@ class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]], EzPickle):
         copy: bool = True,
         **options: Unpack[Options],
     ) -> None:
-        EzPickle.__init__(
-            self,
-            rom,
-            num_envs,
+        self._initialize = partial(
+            GameVectorEnv.__init__,
+            rom=rom,
+            num_envs=num_envs,
             num_threads=num_threads,
             autoreset_mode=autoreset_mode,
             copy=copy,
@@ -70,6 +70,13 @@ class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]], EzPickle):
             "autoreset_mode": mode,
             "render_fps": batch.steps_per_second,
         }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"initialize": self._initialize, "spec": self.spec}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state["initialize"](self)
+        self.spec = state["spec"]
 
     def _observations(self) -> tuple[Any, Arrays]:
         return self._reused or self._batch.new_observation(self._shape)
