@@ -109,6 +109,7 @@ def test_consoles_start_pause_and_stop(host, tmp_path):
         operator.call(method)
         refusal = agent.refusal("advance", frames=1)
         assert refusal.code == "operator_has_control" and why in refusal.message
+        assert agent.notes() == {"notes": ""}
     operator.resume()
     agent.advance(frames=1)
 

@@ -175,7 +175,9 @@ static json_t *call_in_turn(cw_station *station, const cw_request *request, cw_e
     cw_play *play = station->play;
     const cw_command *command = cw_command_named(play, request->method);
     cw_role role = request->rights->role;
-    bool acts = command && command->kind != CW_QUERY && role != CW_ROLE_VIEWER;
+    bool only_reads = command && command->acts_with &&
+                      json_object_size(request->params) + json_array_size(request->params) == 0;
+    bool acts = command && command->kind != CW_QUERY && !only_reads && role != CW_ROLE_VIEWER;
     if (acts && !request->actor && station->control != CW_RUNNING)
         return cw_station_refuse(station, error);
     int64_t head = play->run ? play->run->head : -1;
