@@ -175,7 +175,10 @@ static bool prepare(cw_database *database, const cw_schema *schema, bool writabl
     if (!writable)
         return format > 0 ||
                cw_fail(error, CW_CHECKPOINT_CORRUPT, "%s holds no run.", database->path);
-    return execute(database, "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL", error) &&
+    /* A run mostly appends, so a larger cache would only make each console grow for hours. */
+    return execute(database,
+                   "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-256",
+                   error) &&
            (format == schema->count || upgrade(database, schema, format, error));
 }
 

@@ -130,6 +130,8 @@ def test_limits_refuse_clearly(host):
     status, body = third.fetch("POST", "/rpc", STATUS)
     assert status == 503 and b"--max-connections" in body
     assert first.send(b"{")["error"]["code"] == -32700
+    deep = b'{"id":1,"method":"press","params":' + b'{"a":' * 2000 + b"1" + b"}" * 2001
+    assert first.send(deep)["error"]["data"]["code"] == "invalid_argument"
     for guest, big in [(first, b" " * 2**21), (second, iter([b" " * 2**16] * 32))]:
         status, body = guest.fetch("POST", "/rpc", big)
         assert status == 413 and b"1 MiB" in body

@@ -5,6 +5,7 @@
 #include <civetweb.h>
 #include <dlfcn.h>
 #include <openssl/rand.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@ enum {
     DEFAULT_MAX_CONNECTIONS = 256,
     CEILING_MAX_CONNECTIONS = 4096,
     SPARE_THREADS = 16, /* to refuse connections over the limit at once */
+    MIN_STACK_SIZE = 8 * CW_MIB,
     TOKEN_BYTES = 20,
     MIN_TOKEN_SIZE = 16,
     MAX_TOKEN_SIZE = 200,
@@ -22,6 +24,14 @@ enum {
 /* CivetWeb takes up to two seconds to stop its threads, so they and this end with the process. */
 static cw_http server;
 static char first_complaint[256];
+
+/* CivetWeb is built to give its threads 100 KiB of stack, and has no option for more. A core, Lua
+ * and the JSON parser run on them, so this stands in for the function that it asks with. */
+__attribute__((visibility("default"))) int pthread_attr_setstacksize(pthread_attr_t *attr,
+                                                                     size_t stacksize) {
+    int (*set)(pthread_attr_t *, size_t) = dlsym(RTLD_NEXT, "pthread_attr_setstacksize");
+    return set(attr, MAX(stacksize, MIN_STACK_SIZE));
+}
 
 static int keep_complaint(const struct mg_connection *connection, const char *message) {
     (void)connection;
