@@ -257,6 +257,9 @@ return require("lib.gen3.profile")({
     title = "POKEMON EMER",
     sha256 = "a9dec84dfe7f62ab2220bafaef7479da0929d066ece16a6885f6226db19085af",
     addresses = addresses,
+    -- Without m4aSoundMain the title's music never starts, and the title ends at once. Without
+    -- SampleFreqSet the mixer has no samples to make; it also undoes m4aSoundVSyncOff, which goes with it.
+    turbo = { idle_loop = 0x080008C6, skip = { 0x082E05D4, 0x082E0764 } },
   },
   layout = layout,
   routines = routines,

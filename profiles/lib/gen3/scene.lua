@@ -231,7 +231,7 @@ return function(game)
     local printer, waiter, stays = active_printer(m, screen), nil, false
     if not printer then
       waiter = waiting(m, screen)
-      local asks = waiter == "battle_yes_no" or waiter == "yes_no" and screen == "speech"
+      local asks = waiter == "battle_yes_no" or screen == "speech" and (waiter == "yes_no" or waiter == "prompt")
       stays = asks or screen == "overworld" and text_box_is_up(m)
       if not stays and waiter ~= "prompt" then
         return nil
