@@ -148,11 +148,13 @@ static bool make_trial(const cw_discovery *job, trial *made, cw_error *error) {
     return cw_discovery_load(job, made->state, error);
 }
 
-/* From 0 to 4: how many directions move something as large as a figure. */
+/* From 0 to 4: how many directions move something as large as a figure. Up and down count
+ * less, since most menus answer those. */
 static double liveliness(const trial *made) {
     double sum = 0;
     for (int i = 0; i < CW_DIRECTIONS; i++)
-        sum += MIN(made->tried[i].pixels, FIGURE_PIXELS) / (double)FIGURE_PIXELS;
+        sum += MIN(made->tried[i].pixels, FIGURE_PIXELS) * (i < CW_TRY_DOWN ? 1.25 : 0.75) /
+               FIGURE_PIXELS;
     return sum;
 }
 

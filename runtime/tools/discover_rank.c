@@ -183,10 +183,25 @@ static GArray *find_role(const cw_discovery *job, cw_role_found role) {
     return found;
 }
 
+/* The first x and y should be in the same unit: a good y that lies beside that x goes first. */
+static void pair_up(const GArray *across, GArray *down) {
+    for (guint i = 0; across->len && i < down->len; i++) {
+        cw_candidate y = g_array_index(down, cw_candidate, i);
+        size_t x = g_array_index(across, cw_candidate, 0).index;
+        if (y.score < 0.7 * g_array_index(down, cw_candidate, 0).score)
+            return;
+        if (y.index != x && MAX(y.index, x) - MIN(y.index, x) <= 4) {
+            g_array_prepend_val(g_array_remove_index(down, i), y);
+            return;
+        }
+    }
+}
+
 void cw_discovery_rank(cw_discovery *discovery) {
     find_stacks(discovery);
     g_autoptr(GArray) across = find_role(discovery, CW_FOUND_X);
     g_autoptr(GArray) down = find_role(discovery, CW_FOUND_Y);
+    pair_up(across, down);
     for (guint i = 0; i < 4; i++) {
         if (i < across->len)
             g_array_append_val(discovery->candidates, g_array_index(across, cw_candidate, i));

@@ -15,9 +15,9 @@ typedef enum cw_comparison {
 
 typedef struct cw_search cw_search;
 
-/* `types` is "all", or names with commas between them: "u8,s16be,bcd3". `memory` is the live one,
+/* `list` is "all", or types with commas between them: "u8,s16be,bcd3". `memory` is the live one,
  * and must outlast the search. */
-cw_search *cw_search_new(const cw_memory *memory, const char *types, cw_error *error);
+cw_search *cw_search_new(const cw_memory *memory, const char *list, cw_error *error);
 void cw_search_free(cw_search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_search, cw_search_free)
 

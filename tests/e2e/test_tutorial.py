@@ -11,6 +11,7 @@ import pytest
 from harness import BIN, GAME_GB, TOP, cartwright, cartwright_json, outside_rom
 
 
+@pytest.mark.once
 def test_the_steps_give_what_the_tutorial_shows(tmp_path):
     shutil.copy(GAME_GB, tmp_path / "game.gb")
     environment = {**os.environ, "PATH": f"{Path(BIN).parent}:{os.environ['PATH']}"}
