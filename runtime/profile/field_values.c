@@ -5,10 +5,10 @@ enum { MAX_STEPS = 32, SMALL_FIELD_VALUES = 128, MAX_DUMPED_VALUES = 65536 };
 
 /* A member to enter or, where that is NULL, an element. Pointers are followed on the way. */
 typedef struct path {
-    int count;
+    size_t count;
     struct {
         const cw_field *member;
-        uint32_t element;
+        size_t element; /* as wide as the rest, so that paths compare as bytes */
     } steps[MAX_STEPS];
 } path;
 
@@ -96,12 +96,12 @@ static bool read_derived(lua_State *lua, cw_fields *fields, const cw_place *plac
 static bool read_path(lua_State *lua, const reading *job, const path *steps, int64_t *value) {
     cw_fields *fields = job->profile->fields;
     cw_place place = cw_place_root(fields, job->memory);
-    for (int i = 0; i < steps->count; i++) {
+    for (size_t i = 0; i < steps->count; i++) {
         const cw_field *member = steps->steps[i].member;
         if (member && !cw_field_valid(lua, fields, job->memory, member))
             return false;
         place = member ? cw_place_member(lua, fields, &place, member)
-                       : cw_place_element(&place, steps->steps[i].element);
+                       : cw_place_element(&place, (uint32_t)steps->steps[i].element);
         while (is_followed(place.field, place.is_array))
             if (!cw_place_follow(lua, fields, &place, 0))
                 return false;

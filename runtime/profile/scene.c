@@ -35,9 +35,11 @@ static void read_body(lua_State *lua, void *context) {
     cw_profile_push_answer(lua, job->profile, job->memory, CW_HOOK_SCENE, NULL);
     lua_getfield(lua, 1, "mode");
     cw_mode mode = cw_mode_named(lua_tostring(lua, -1));
-    if (mode == CW_MODE_COUNT)
+    if (mode == CW_MODE_COUNT) {
         luaL_error(lua, "`scene` must give a `mode`: unknown, overworld, dialog, menu, naming, "
                         "battle or cutscene");
+        return;
+    }
     cw_focus focus = usual_focus[mode];
     if (lua_getfield(lua, 1, "focus") != LUA_TNIL &&
         (focus = index_of(lua_tostring(lua, -1), focus_names, CW_FOCUS_COUNT)) == CW_FOCUS_COUNT)
