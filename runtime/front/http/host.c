@@ -211,18 +211,6 @@ static json_t *discover(errand *job);
 #define SUMMARY "`console`, `control`, `rom`, `core`, `profile`, `run`, `assist`, `buttons`."
 #define OPERATORS .role = CW_ROLE_OPERATOR, .returns = SUMMARY
 
-static const cw_param start_params[] = {
-    {"rom", CW_PARAM_TEXT,
-     .help = "A file in the --roms folder. By default the console's last, or the server's."},
-    {"run", CW_PARAM_TEXT, "By default its last, or one named after the ROM and the console.",
-     .max = CW_MAX_NAME_SIZE},
-    {"assist", CW_PARAM_TEXT, "What its agent gets. By default the server's --assist.",
-     .choices = (const char *const[]){"raw", "state", "full", NULL}},
-    {0}};
-
-static const cw_param thumbnail_params[] = {
-    {"id", CW_PARAM_TEXT, "A checkpoint's id or label.", true, .max = CW_MAX_NAME_SIZE}, {0}};
-
 static const struct own_method {
     cw_command command;
     json_t *(*handle)(errand *job);
@@ -231,7 +219,19 @@ static const struct own_method {
     {{"consoles", "Every console of this server.", .returns = "A list of " SUMMARY},
      consoles,
      false},
-    {{"start", "Start a new console, or a stopped one again.", .params = start_params, OPERATORS},
+    {{"start", "Start a new console, or a stopped one again.",
+      .params =
+          (const cw_param[]){
+              {"rom", CW_PARAM_TEXT,
+               .help =
+                   "A file in the --roms folder. By default the console's last, or the server's."},
+              {"run", CW_PARAM_TEXT,
+               "By default its last, or one named after the ROM and the console.",
+               .max = CW_MAX_NAME_SIZE},
+              {"assist", CW_PARAM_TEXT, "What its agent gets. By default the server's --assist.",
+               .choices = (const char *const[]){"raw", "state", "full", NULL}},
+              {0}},
+      OPERATORS},
      start,
      false},
     {{"pause", "Make the agent wait, once its action under way has ended.", OPERATORS},
@@ -243,7 +243,9 @@ static const struct own_method {
     {{"resume", "Let the agent play again.", OPERATORS}, resume, true},
     {{"stop", "Close the console. Its run can be resumed.", OPERATORS}, stop, true},
     {{"thumbnail", "The screen that a checkpoint holds.", "`png_base64`, or null if it has none.",
-      .params = thumbnail_params},
+      .params = (const cw_param[]){{"id", CW_PARAM_TEXT, "A checkpoint's id or label.", true,
+                                    .max = CW_MAX_NAME_SIZE},
+                                   {0}}},
      thumbnail,
      true},
     {{"commands", "The console's commands that this token may call.",
