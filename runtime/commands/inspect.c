@@ -40,9 +40,10 @@ static bool status(cw_call *call) {
 const cw_command cw_status_command = {
     .name = "status",
     .help = "What is loaded, in which mode, and which commands would be accepted now.",
-    .returns = "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram`, `screen` or `visual`), "
-               "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
-               "`clock`, `buttons`, `players`, `assist`, `available`.",
+    .returns =
+        "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram`, `screen` or `visual`), "
+        "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
+        "`clock`, `buttons`, `players`, `assist`, `available`.",
     .sandbox = CW_IN_PROOF,
     .handle = status,
 };
