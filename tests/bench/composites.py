@@ -2,9 +2,11 @@
 
 A play script runs at reference speed, and `cartwright replay` then plays the same inputs with no
 action around them. The difference in processor time also holds the script and its observations.
+What a run of one command takes is subtracted from both, as the cost of starting.
 """
 
 import json
+import operator
 import resource
 import sys
 import tempfile
@@ -35,6 +37,10 @@ def measure(rom, script, frames):
     return replay["frames"], played, replayed
 
 
+def best_of(rom, script, frames):
+    return map(min, zip(*(measure(rom, script, frames) for _ in range(ROUNDS)), strict=True))
+
+
 def games():
     yield GAME_GB, "lanternfall", 20000
     yield GAME_GBA, "lanternfall", 20000
@@ -48,8 +54,8 @@ def main():
     for rom, script, limit in games():
         if sys.argv[1:] and rom.name not in sys.argv[1:]:
             continue
-        rounds = [measure(rom, script, limit) for _ in range(ROUNDS)]
-        frames, played, replayed = map(min, zip(*rounds, strict=True))
+        whole, start_up = best_of(rom, script, limit), best_of(rom, script, 1)
+        frames, played, replayed = map(operator.sub, whole, start_up)
         costs = (f"{seconds / frames * 1e6:.1f}" for seconds in (replayed, played))
         row(rom.name, frames, *costs, f"{played / replayed - 1:.1%}")
 
