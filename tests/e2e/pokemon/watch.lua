@@ -88,7 +88,9 @@ function checks.battle(battle, scene)
     expect_name(battle.foe.species, "the foe")
     expect_within(battle.foe.level, 1, 100, "the foe's level")
     expect_within(battle.foe.hp_percent, 0, 100, "the foe's bar")
-    expect_no_blip("the foe", battle.foe.species .. battle.foe.level, scene.input_ready)
+    local dialog = game.observe("dialog") -- a demonstration never waits for input, but names its foe
+    local announced = dialog and dialog.data.text:find("Wild " .. battle.foe.species, 1, true)
+    expect_no_blip("the foe", battle.foe.species .. battle.foe.level, scene.input_ready or announced)
   end
 end
 
