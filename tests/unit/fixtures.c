@@ -29,3 +29,8 @@ void fixture_image_free(cw_image *image) {
     close(image->fd);
     g_free(image);
 }
+
+uint32_t fixture_seed_count(uint32_t usual) {
+    const char *asked = g_getenv("CARTWRIGHT_SEEDS");
+    return asked ? g_ascii_strtoull(asked, NULL, 10) : usual;
+}

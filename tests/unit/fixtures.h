@@ -18,4 +18,7 @@ cw_image *fixture_image(const void *bytes, size_t size, cw_system system);
 cw_image *fixture_image_from_file(const char *path, cw_system system);
 void fixture_image_free(cw_image *image);
 
+/* How many random programs to try: CARTWRIGHT_SEEDS, or the few that CI has time for. */
+uint32_t fixture_seed_count(uint32_t usual);
+
 #endif

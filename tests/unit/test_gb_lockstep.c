@@ -3,12 +3,6 @@
 #include "tests/unit/gb_program.h"
 #include "tests/unit/lockstep.h"
 
-/* CARTWRIGHT_SEEDS=n tries that many programs instead of the few that CI has time for. */
-static uint32_t seed_count(uint32_t usual) {
-    const char *asked = g_getenv("CARTWRIGHT_SEEDS");
-    return asked ? g_ascii_strtoull(asked, NULL, 10) : usual;
-}
-
 static lockstep_plan plan_of(lockstep_mode mode, int steps) {
     return (lockstep_plan){
         .driver = &cw_mgba_driver, .mode = mode, .steps = steps, .same_states = true};
@@ -33,17 +27,17 @@ static void check_random_programs(lockstep_mode mode, uint32_t first_seed, uint3
 
 static void random_programs_run_the_same_at_both_speeds(void **state) {
     (void)state;
-    check_random_programs(LOCKSTEP_PLAY, 0, seed_count(150));
+    check_random_programs(LOCKSTEP_PLAY, 0, fixture_seed_count(150));
 }
 
 static void random_programs_move_between_cores_and_speeds(void **state) {
     (void)state;
-    check_random_programs(LOCKSTEP_SWITCH_SPEED, 1000000, seed_count(40));
+    check_random_programs(LOCKSTEP_SWITCH_SPEED, 1000000, fixture_seed_count(40));
 }
 
 static void random_programs_rewind(void **state) {
     (void)state;
-    check_random_programs(LOCKSTEP_REWIND, 2000000, seed_count(40));
+    check_random_programs(LOCKSTEP_REWIND, 2000000, fixture_seed_count(40));
 }
 
 static void noise_under_any_mapper_ends_its_frames_and_restores(void **state) {
@@ -53,7 +47,7 @@ static void noise_under_any_mapper_ends_its_frames_and_restores(void **state) {
     static const uint8_t RAM_SIZES[] = {0, 1, 3, 0x99};
     static const size_t ROM_SIZES[] = {0x150, 0x4001, 0x8000, 0xC000, 0x10000, 0x12345, 0x20000};
     int failures = 0;
-    for (uint32_t seed = 0; seed < seed_count(60); seed++) {
+    for (uint32_t seed = 0; seed < fixture_seed_count(60); seed++) {
         lockstep_plan plan = plan_of(seed % 3 ? LOCKSTEP_SWITCH_SPEED : LOCKSTEP_REWIND, 4);
         plan.max_step_frames = 2;
         gb_header header = {MAPPERS[seed % 15], RAM_SIZES[seed % 4], seed / 4 % 2};

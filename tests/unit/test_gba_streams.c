@@ -329,11 +329,6 @@ static cw_image *random_program(uint32_t seed) {
     return gba_image(rom, ONE_OF(w, 0, 0x8000));
 }
 
-static uint32_t seed_count(uint32_t usual) {
-    const char *asked = g_getenv("CARTWRIGHT_SEEDS");
-    return asked ? g_ascii_strtoull(asked, NULL, 10) : usual;
-}
-
 static uint32_t rounds_in(const cw_image *image, uint32_t frames) {
     cw_core *core = gba_open(image, CW_SPEED_EXACT, NULL);
     gba_run(core, frames);
@@ -345,7 +340,7 @@ static uint32_t rounds_in(const cw_image *image, uint32_t frames) {
 
 static void random_programs_agree(void **state) {
     (void)state;
-    uint32_t seeds = seed_count(60), lively = 0, failures = 0;
+    uint32_t seeds = fixture_seed_count(60), lively = 0, failures = 0;
     for (uint32_t seed = 1; seed <= seeds; seed++) {
         cw_image *image = random_program(seed);
         failures += !gba_agrees(image, seed % (LOCKSTEP_REWIND + 1), 6, 3, seed);
@@ -361,7 +356,7 @@ static void random_programs_agree(void **state) {
 static void damaged_programs_agree(void **state) {
     (void)state;
     uint32_t failures = 0;
-    for (uint32_t seed = 1; seed <= seed_count(30); seed++) {
+    for (uint32_t seed = 1; seed <= fixture_seed_count(30); seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         cw_image *whole = random_program(seed);
         g_autofree uint8_t *bytes = g_memdup2(whole->data, whole->size);
