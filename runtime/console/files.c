@@ -53,6 +53,19 @@ bool cw_file_write(const char *path, const void *data, size_t size, cw_error *er
            cw_fail(error, CW_INVALID_ARGUMENT, "Cannot write %s: %s.", path, failure->message);
 }
 
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *cw_folder_list(const char *folder, const char *below) {
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, below, NULL));
+    g_ptr_array_sort(paths, by_text);
+    return paths;
+}
+
 /* The build leaves a link to the checkout beside its binaries. */
 static char *checkout_dir(void) {
     g_autofree char *link = g_build_filename(cw_binary_dir(), "checkout", NULL);

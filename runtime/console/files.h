@@ -15,6 +15,9 @@ GString *cw_file_read_text(const char *path, const char *what, size_t limit, cw_
 /* Replaces the file at `path` in one step, and syncs it. */
 bool cw_file_write(const char *path, const void *data, size_t size, cw_error *error);
 
+/* The sorted paths of a folder's entries, each followed by `below` unless that is NULL. */
+GPtrArray *cw_folder_list(const char *folder, const char *below);
+
 /* A shipped file by its path in the checkout, such as "profiles". The caller frees it. */
 char *cw_data_path(const char *relative);
 

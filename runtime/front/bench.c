@@ -115,19 +115,14 @@ static json_t *bench_rom(cw_invocation *call, const char *path, const char *stor
                 : NULL;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_folder(GPtrArray *paths, const char *folder) {
     static const char *const extensions[] = {"gb", "gbc", "gba", NULL};
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *extension = cw_rom_extension(name);
+    g_autoptr(GPtrArray) files = cw_folder_list(folder, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *extension = cw_rom_extension(files->pdata[i]);
         if (g_strv_contains(extensions, extension))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+            g_ptr_array_add(paths, g_strdup(files->pdata[i]));
     }
-    g_ptr_array_sort(paths, by_text);
 }
 
 static GPtrArray *choose_roms(const cw_invocation *call) {

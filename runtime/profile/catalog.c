@@ -45,16 +45,8 @@ static bool consider(const char *path, const cw_rom *rom, cw_profile *claimants[
     return true;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool search(const char *folder, const cw_rom *rom, cw_choice *choice, cw_error *error) {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        g_ptr_array_add(paths, g_build_filename(folder, name, "profile.lua", NULL));
-    g_ptr_array_sort(paths, by_text);
+    g_autoptr(GPtrArray) paths = cw_folder_list(folder, "profile.lua");
     cw_profile *claimants[2] = {NULL, NULL};
     bool clear = true;
     for (guint i = 0; i < paths->len && clear; i++)

@@ -47,13 +47,11 @@ static int by_name(const void *a, const void *b) {
 
 json_t *cw_runs_list(const char *store) {
     g_autofree char *dir = cw_store_dir(store);
-    g_autoptr(GDir) files = g_dir_open(dir, 0, NULL);
+    g_autoptr(GPtrArray) files = cw_folder_list(dir, NULL);
     g_autoptr(GPtrArray) items = g_ptr_array_new();
-    for (const char *file; files && (file = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(dir, file, NULL);
-        if (g_str_has_suffix(file, ".run"))
-            g_ptr_array_add(items, describe(path));
-    }
+    for (guint i = 0; i < files->len; i++)
+        if (g_str_has_suffix(files->pdata[i], ".run"))
+            g_ptr_array_add(items, describe(files->pdata[i]));
     g_ptr_array_sort(items, by_name);
     json_t *list = json_array();
     for (guint i = 0; i < items->len; i++)
