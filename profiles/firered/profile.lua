@@ -253,7 +253,6 @@ return require("lib.gen3.profile")({
     title = "POKEMON FIRE",
     sha256 = "3d0c79f1627022e18765766f6cb5ea067f6b5bf7dca115552189ad65a5c3a8ac",
     addresses = addresses,
-    turbo = { idle_loop = 0x080008AA, skip = { 0x081DD0E8 } }, -- in WaitForVBlank; m4aSoundMain
   },
   layout = layout,
   routines = routines,
