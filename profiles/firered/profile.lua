@@ -253,6 +253,9 @@ return require("lib.gen3.profile")({
     title = "POKEMON FIRE",
     sha256 = "3d0c79f1627022e18765766f6cb5ea067f6b5bf7dca115552189ad65a5c3a8ac",
     addresses = addresses,
+    -- Without m4aSoundMain an evolution waits for its sound forever. Without SampleFreqSet the mixer
+    -- has no samples to make; it also undoes m4aSoundVSyncOff, which goes with it.
+    turbo = { idle_loop = 0x080008AA, skip = { 0x081DD598, 0x081DD728 } },
   },
   layout = layout,
   routines = routines,

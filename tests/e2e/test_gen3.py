@@ -106,3 +106,10 @@ def test_random_walks_arrive_or_stop_for_a_true_reason(name, rom, store):
     assert walked["faults"] == []
     assert walked["outcomes"]["arrived"] > 900
     assert len(walked["maps"]) > 5
+
+
+@pytest.mark.heavy
+def test_an_evolution_ends_at_turbo_speed():
+    rom = outside_rom(DIGESTS["firered"], "firered.gba")
+    script = TOP / "tests/e2e/pokemon/firered_evolution.lua"
+    assert run_script(script, rom, "--no-run", "--speed", "turbo") == "WARTORTLE"
