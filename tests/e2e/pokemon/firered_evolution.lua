@@ -1,6 +1,5 @@
 -- Wins the badge, and trains on until SQUIRTLE has evolved: that scene waits for a sound to play.
 
-local game = require("cartwright")
 local top = arg[0]:match("^(.*/)") .. "../../../"
 package.path = top .. "scripts/play/?.lua;" .. package.path
 dofile(top .. "scripts/play/firered.lua")
