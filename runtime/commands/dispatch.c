@@ -56,7 +56,8 @@ bool cw_call_refuse_unavailable(cw_call *call, const char *needs) {
                        "press.",
                        play->profile->id, needs);
     if (play->mode_reason.status == CW_PROFILE_ERROR)
-        return cw_fail(call->error, CW_PROFILE_ERROR, "%s Use screenshot and press.",
+        return cw_fail(call->error, CW_PROFILE_ERROR,
+                       "The profile did not load. Use screenshot and press. %s",
                        play->mode_reason.message);
     return cw_fail(call->error, CW_SEMANTIC_STATE_UNAVAILABLE,
                    "No verified %s for this ROM. Use screenshot and press. %s", needs,
