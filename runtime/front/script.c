@@ -197,7 +197,8 @@ static int run_script(cw_invocation *call, const char *path, const char *rom,
     if (!link)
         return cw_exit_for_error(call);
     script job = {{call_play, after_call}, call, link, path, source, .arguments = arguments};
-    lua_State *lua = running = luaL_newstate();
+    lua_State *lua = luaL_newstate();
+    running = lua;
     *(script **)lua_getextraspace(lua) = &job;
     cw_stop_on_signals(link->play, stop_soon);
     lua_pushcfunction(lua, add_traceback);
