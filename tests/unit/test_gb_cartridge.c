@@ -100,7 +100,8 @@ static void a_save_goes_in_and_comes_out(void **state) {
     console *c = *state;
     const uint8_t code[] = {ENABLE_RAM, COPY(0xA001, 0xA000), STOP_HERE};
     insert(c, gb_program((gb_header){MBC1_BATTERY, RAM_8K, false}, code, sizeof code));
-    uint8_t save[0x2000] = {42, [0x1FFF] = 7};
+    uint8_t save[0x2000] = {42};
+    save[0x1FFF] = 7;
     assert_true(switch_on(c, save, sizeof save));
     drive_run(c->core, 0, 1);
     g_autoptr(GByteArray) exported = export_save(c);

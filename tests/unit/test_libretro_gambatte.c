@@ -306,7 +306,8 @@ static void a_save_brings_its_clock(void **state) {
     };
     cw_image *image = make_cartridge(MBC3_CLOCK, CW_SYSTEM_GB);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        uint8_t save[RAM_SIZE + FOOTER_SIZE] = {1, 2, [RAM_SIZE - 1] = 3};
+        uint8_t save[RAM_SIZE + FOOTER_SIZE] = {1, 2};
+        save[RAM_SIZE - 1] = 3; /* in the initializer, this takes clang-tidy minutes */
         const uint32_t footer[12] = {10, 20, 3, 4, cases[i].flags, [10] = cases[i].saved_unix};
         memcpy(save + RAM_SIZE, footer, sizeof footer);
         cw_core *core = open_with_save(image, save, RAM_SIZE + cases[i].footer_size);
