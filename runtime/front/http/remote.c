@@ -20,12 +20,10 @@ static bool has_pair(const char *dir, const char *pair) {
 
 static bool folder_has_pair(char *taken_folder, const char *pair) {
     g_autofree char *folder = taken_folder;
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *dir = g_build_filename(folder, name, NULL);
-        if (has_pair(dir, pair))
+    g_autoptr(GPtrArray) dirs = cw_folder_list(folder, NULL);
+    for (guint i = 0; i < dirs->len; i++)
+        if (has_pair(dirs->pdata[i], pair))
             return true;
-    }
     return false;
 }
 
