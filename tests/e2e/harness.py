@@ -16,6 +16,7 @@ TOP = Path(__file__).resolve().parents[2]
 BIN = os.environ.get("CARTWRIGHT_BIN", str(TOP / "build/cartwright"))
 GAME_GB = TOP / "tests/carts/lanternfall.gb"
 GAME_GBA = TOP / "tests/carts/lanternfall.gba"
+GAME_NES = TOP / "tests/carts/pylon.nes"
 ROMS = Path(os.environ.get("CARTWRIGHT_ROMS", Path.home() / ".cache/cartwright/roms"))
 
 # Our own game on every core that plays it, for pytest.mark.parametrize("rom, core", ...).
