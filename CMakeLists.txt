@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(cartwright VERSION 0.1.0 LANGUAGES C)
+project(cartwright VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A runtime through which programs play cartridge games")
 
 option(CARTWRIGHT_TESTS "Build the unit tests" ON)
 option(CARTWRIGHT_WERROR "Treat warnings as errors" OFF)
@@ -34,6 +35,7 @@ target_link_libraries(cartwright_static PUBLIC PkgConfig::glib ${CMAKE_DL_LIBS} 
 add_subdirectory(drivers/mgba)
 add_subdirectory(drivers/libretro)
 add_subdirectory(runtime)
+add_subdirectory(runtime/install)
 
 if(CARTWRIGHT_TESTS)
   enable_testing()

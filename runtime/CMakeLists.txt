@@ -14,6 +14,8 @@ file(CONFIGURE OUTPUT library.c CONTENT "#include \"cartwright.h\"\n")
 add_library(cartwright_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.c)
 target_link_libraries(cartwright_shared PRIVATE
   -Wl,--whole-archive $<TARGET_FILE:cartwright_static> -Wl,--no-whole-archive cartwright_static)
+target_link_options(cartwright_shared PRIVATE
+  -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/install/exports.map)
 set_target_properties(cartwright_shared PROPERTIES
   OUTPUT_NAME cartwright VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -29,8 +31,10 @@ target_link_libraries(cartwright ${civetweb})
 pkg_check_modules(ssl REQUIRED IMPORTED_TARGET libssl>=3)
 add_library(cartwright-tls MODULE front/http/tls_shim.c)
 target_link_libraries(cartwright-tls PkgConfig::ssl -Wl,-soname,libssl.so)
-add_dependencies(cartwright cartwright-tls)
-install(TARGETS cartwright-tls LIBRARY DESTINATION libexec/cartwright)
+# CivetWeb also opens "libcrypto.so", a name that only OpenSSL's development package gives.
+add_library(cartwright-crypto MODULE ${CMAKE_CURRENT_BINARY_DIR}/library.c)
+target_link_libraries(cartwright-crypto -Wl,--no-as-needed,-soname,libcrypto.so crypto)
+add_dependencies(cartwright cartwright-tls cartwright-crypto)
 file(GLOB page front/page/*.html front/page/*.css front/page/*.js)
 set_source_files_properties(front/page/assets.c PROPERTIES OBJECT_DEPENDS "${page}"
   COMPILE_DEFINITIONS CW_PAGE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/front/page")
@@ -38,13 +42,6 @@ set_source_files_properties(front/page/assets.c PROPERTIES OBJECT_DEPENDS "${pag
 # A binary in the build tree finds the profiles, the game and the store through this link.
 file(RELATIVE_PATH checkout ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 file(CREATE_LINK ./${checkout} ${PROJECT_BINARY_DIR}/checkout SYMBOLIC)
-
-install(TARGETS cartwright cartwright_shared RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(DIRECTORY include/ DESTINATION include)
-install(DIRECTORY ../profiles DESTINATION share/cartwright)
-install(DIRECTORY ../scripts/play DESTINATION share/cartwright/scripts)
-install(FILES ../tests/carts/lanternfall.gb ../tests/carts/lanternfall.gba
-        DESTINATION share/cartwright/tests/carts)
 
 set_property(SOURCE play/batch_screen.c TARGET_DIRECTORY cartwright_static
              PROPERTY COMPILE_OPTIONS -O3)

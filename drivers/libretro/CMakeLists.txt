@@ -18,7 +18,6 @@ if(CARTWRIGHT_SANITIZE)
   target_link_libraries(cartwright-libretro -Wl,--no-as-needed -l:libstdc++.so.6)
 endif()
 add_dependencies(cartwright_static cartwright-libretro)
-install(TARGETS cartwright-libretro RUNTIME DESTINATION libexec/cartwright)
 
 if(CARTWRIGHT_TESTS)
   add_library(mock_libretro MODULE ${PROJECT_SOURCE_DIR}/tests/unit/libretro/mock_core.c)

@@ -23,7 +23,7 @@ static const struct {
     {0, {"help", NULL, "print this help"}},
 };
 
-static GPtrArray *list_options(const cw_subcommand *subcommand) {
+GPtrArray *cw_subcommand_options(const cw_subcommand *subcommand) {
     GPtrArray *options = g_ptr_array_new();
     for (const cw_option *option = subcommand->options; option && option->name; option++)
         g_ptr_array_add(options, (void *)option);
@@ -33,10 +33,15 @@ static GPtrArray *list_options(const cw_subcommand *subcommand) {
     return options;
 }
 
+char *cw_subcommand_usage(const cw_subcommand *subcommand) {
+    return g_strdup_printf("cartwright %s %s%s[OPTION...]%s", subcommand->name,
+                           subcommand->arguments, *subcommand->arguments ? " " : "",
+                           subcommand->passes_on ? " [-- ARGUMENT...]" : "");
+}
+
 static void print_help(const cw_subcommand *subcommand, const GPtrArray *options) {
-    printf("Usage: cartwright %s %s%s[OPTION...]%s\n\n%s\n\nOptions:\n", subcommand->name,
-           subcommand->arguments, *subcommand->arguments ? " " : "",
-           subcommand->passes_on ? " [-- ARGUMENT...]" : "", subcommand->summary);
+    g_autofree char *usage = cw_subcommand_usage(subcommand);
+    printf("Usage: %s\n\n%s\n\nOptions:\n", usage, subcommand->summary);
     for (guint i = 0; i < options->len; i++) {
         const cw_option *option = options->pdata[i];
         g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
@@ -118,7 +123,7 @@ int cw_subcommand_run(const cw_subcommand *subcommand, int count, const char **w
     int own = 0;
     while (own < count && !(subcommand->passes_on && strcmp(words[own], "--") == 0))
         own++;
-    g_autoptr(GPtrArray) options = list_options(subcommand);
+    g_autoptr(GPtrArray) options = cw_subcommand_options(subcommand);
     g_autofree struct poptOption *table = popt_table(options);
     poptContext parser = poptGetContext(NULL, own, words, table, POPT_CONTEXT_KEEP_FIRST);
     json_auto_t *given = json_object();

@@ -46,6 +46,10 @@ typedef struct cw_subcommand {
     int (*run)(cw_invocation *call);
 } cw_subcommand;
 
+/* Its own options and the shared ones, in a new list; and its line of usage, to free. */
+GPtrArray *cw_subcommand_options(const cw_subcommand *subcommand);
+char *cw_subcommand_usage(const cw_subcommand *subcommand);
+
 /* Parses the words after the subcommand's name, runs it, and returns its exit status. */
 int cw_subcommand_run(const cw_subcommand *subcommand, int count, const char **words);
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #define ADDRESS_OF(name) &cw_##name##_subcommand,
-static const cw_subcommand *const subcommands[] = {CW_SUBCOMMANDS(ADDRESS_OF)};
+const cw_subcommand *const cw_subcommands[] = {CW_SUBCOMMANDS(ADDRESS_OF) NULL};
 
 static bool in_group(const cw_subcommand *subcommand, const char *group) {
     return g_str_has_prefix(subcommand->name, group) && subcommand->name[strlen(group)] == ' ';
@@ -14,10 +14,10 @@ static void print_usage(FILE *out, const char *group) {
     fputs("Cartwright lets programs play cartridge games.\n\n"
           "Usage: cartwright SUBCOMMAND [ARGUMENT...] [OPTION...]\n\n",
           out);
-    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
-        const char *summary = subcommands[i]->summary, *stop = strstr(summary, ". ");
-        if (!group || in_group(subcommands[i], group))
-            fprintf(out, "  %-18s %.*s\n", subcommands[i]->name,
+    for (size_t i = 0; cw_subcommands[i]; i++) {
+        const char *summary = cw_subcommands[i]->summary, *stop = strstr(summary, ". ");
+        if (!group || in_group(cw_subcommands[i], group))
+            fprintf(out, "  %-18s %.*s\n", cw_subcommands[i]->name,
                     (int)(stop ? (size_t)(stop + 1 - summary) : strlen(summary)), summary);
     }
     fputs("\nEach has --help and --json. Exit status: 0 done, 1 the thing checked failed, 2 bad "
@@ -34,11 +34,11 @@ static int run(int count, const char **words) {
     const char *first = count > 0 ? words[0] : "", *second = count > 1 ? words[1] : NULL;
     g_autofree char *both = g_strjoin(" ", first, second, NULL);
     const char *group = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
-        int used = strcmp(subcommands[i]->name, first) == 0 ? 1 : 2;
-        if (used == 1 || strcmp(subcommands[i]->name, both) == 0)
-            return cw_subcommand_run(subcommands[i], count - used, words + used);
-        group = in_group(subcommands[i], first) ? first : group;
+    for (size_t i = 0; cw_subcommands[i]; i++) {
+        int used = strcmp(cw_subcommands[i]->name, first) == 0 ? 1 : 2;
+        if (used == 1 || strcmp(cw_subcommands[i]->name, both) == 0)
+            return cw_subcommand_run(cw_subcommands[i], count - used, words + used);
+        group = in_group(cw_subcommands[i], first) ? first : group;
     }
     if (strcmp(first, "--version") == 0)
         return printf("cartwright %s\n", cw_version()) < 0;

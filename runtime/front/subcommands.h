@@ -12,6 +12,8 @@
     X(mcp) \
     X(info) \
     X(commands) \
+    X(manual) \
+    X(complete) \
     X(profile_new) \
     X(profile_discover) \
     X(profile_search) \
@@ -35,5 +37,8 @@
 
 #define CW_DECLARE_SUBCOMMAND(name) extern const cw_subcommand cw_##name##_subcommand;
 CW_SUBCOMMANDS(CW_DECLARE_SUBCOMMAND)
+
+/* Ending in NULL. */
+extern const cw_subcommand *const cw_subcommands[];
 
 #endif

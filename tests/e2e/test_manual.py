@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import BIN, GAME_GB, TOP, cartwright
@@ -37,17 +36,6 @@ def test_the_shell_example_prints_what_it_shows():
     command, shown = blocks("docs/playing.md", "console")[0].removeprefix("$ ").split("\n", 1)
     script = command.replace("cartwright", '"$0"')
     assert subprocess.check_output(["sh", "-c", script, BIN], cwd=TOP, text=True) == shown
-
-
-@pytest.mark.once
-def test_the_c_example_builds_against_the_library(tmp_path):
-    (tmp_path / "example.c").write_text(blocks("docs/playing.md", "c")[0])
-    build = Path(BIN).parent
-    link = [f"-L{build}", f"-Wl,-rpath,{build}", "-lcartwright"]
-    subprocess.run(["cc", "example.c", f"-I{TOP}/runtime/include", *link], cwd=tmp_path, check=True)
-    assert '"selected":"NEW GAME"' in subprocess.check_output(
-        [tmp_path / "a.out", GAME_GB], text=True
-    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

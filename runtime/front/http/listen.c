@@ -113,8 +113,9 @@ static int join_pem_files(cw_invocation *call) {
 
 /* See tls_shim.c. */
 static bool load_tls(cw_error *error) {
-    g_autofree char *path = cw_helper_path("libcartwright-tls.so");
-    return dlopen(path, RTLD_NOW) ||
+    g_autofree char *ssl = cw_helper_path("libcartwright-tls.so");
+    g_autofree char *crypto = cw_helper_path("libcartwright-crypto.so");
+    return (dlopen(ssl, RTLD_NOW) && dlopen(crypto, RTLD_NOW)) ||
            cw_fail(error, CW_INVALID_ARGUMENT, "Cannot serve HTTPS: %s.", dlerror());
 }
 
