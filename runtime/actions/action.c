@@ -94,21 +94,22 @@ bool cw_action_count_press(cw_action *action) {
     return true;
 }
 
-static void glimpse_body(lua_State *lua, void *context) {
-    cw_spending *spent = context;
-    cw_profile_push_answer(lua, spent->profile, &spent->console->memory, CW_HOOK_DIALOG, NULL);
-    if (lua_getfield(lua, 1, "text") != LUA_TSTRING)
-        luaL_error(lua, "`dialog` must give a `text`");
-    cw_transcript_see(&spent->transcript, lua_tostring(lua, -1));
-}
-
 static bool glimpse_text(cw_action *action) {
     cw_spending *spent = action->spent;
     cw_error failure;
     failure.status = CW_WRONG_SCENE;
-    if (spent->scene.mode != CW_MODE_OVERWORLD && cw_profile_has(spent->profile, CW_HOOK_DIALOG) &&
-        cw_sandbox_run(spent->profile->sandbox, glimpse_body, spent, &failure))
+    json_auto_t *dialog =
+        spent->scene.mode != CW_MODE_OVERWORLD && cw_profile_has(spent->profile, CW_HOOK_DIALOG)
+            ? cw_profile_ask(spent->profile, &spent->console->memory, CW_HOOK_DIALOG, NULL,
+                             &failure)
+            : NULL;
+    if (dialog && !cw_json_text(dialog, "text"))
+        return cw_fail(action->error, CW_PROFILE_ERROR,
+                       "The profile failed: `dialog` must give a `text`");
+    if (dialog) {
+        cw_transcript_see(&spent->transcript, cw_json_text(dialog, "text"));
         return true;
+    }
     if (failure.status == CW_PROFILE_ERROR)
         return cw_fail(action->error, CW_PROFILE_ERROR, "%s", failure.message);
     if (failure.status == CW_WRONG_SCENE && spent->transcript.last_seen &&

@@ -29,38 +29,28 @@ json_t *cw_spot_to_json(cw_spot spot) {
     return json_pack("{ss si si}", "map", spot.map->id, "x", spot.x, "y", spot.y);
 }
 
-static json_t *standard_legend(void) {
-    static const struct {
-        const char *character, *name, *key, *direction;
-    } tiles[] = {
-        {".", "floor", "walk", NULL},
-        {",", "tall grass", "walk", NULL},
-        {"D", "door or stairs", "walk", NULL},
-        {"#", "wall", NULL, NULL},
-        {"~", "water", NULL, NULL},
-        {"=", "counter", "counter", NULL},
-        {"^", "ledge, jumped upwards", "jump", "up"},
-        {"v", "ledge, jumped downwards", "jump", "down"},
-        {"<", "ledge, jumped leftwards", "jump", "left"},
-        {">", "ledge, jumped rightwards", "jump", "right"},
-        {"u", "slides you up", "push", "up"},
-        {"d", "slides you down", "push", "down"},
-        {"l", "slides you left", "push", "left"},
-        {"r", "slides you right", "push", "right"},
-        {"o", "stops a slide", "stop", NULL},
-    };
-    json_t *legend = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(tiles); i++) {
-        json_t *tile = json_object();
-        cw_json_set_text(tile, "name", tiles[i].name);
-        if (tiles[i].key)
-            json_object_set_new(tile, tiles[i].key,
-                                tiles[i].direction ? json_string(tiles[i].direction) : json_true());
-        json_object_set_new(legend, tiles[i].character, tile);
-    }
-    cw_json_set_int(json_object_get(legend, ","), "cost", 3);
-    return legend;
-}
+#define NONE CW_NO_DIRECTION
+
+static const struct {
+    char character;
+    cw_tile tile;
+} standard_tiles[] = {
+    {'.', {"floor", .walk = true, .cost = 1, .jump = NONE, .push = NONE}},
+    {',', {"tall grass", .walk = true, .cost = 3, .jump = NONE, .push = NONE}},
+    {'D', {"door or stairs", .walk = true, .cost = 1, .jump = NONE, .push = NONE}},
+    {'#', {"wall", .cost = 1, .jump = NONE, .push = NONE}},
+    {'~', {"water", .cost = 1, .jump = NONE, .push = NONE}},
+    {'=', {"counter", .cost = 1, .jump = NONE, .push = NONE, .counter = true}},
+    {'^', {"ledge, jumped upwards", .cost = 1, .jump = CW_UP, .push = NONE}},
+    {'v', {"ledge, jumped downwards", .cost = 1, .jump = CW_DOWN, .push = NONE}},
+    {'<', {"ledge, jumped leftwards", .cost = 1, .jump = CW_LEFT, .push = NONE}},
+    {'>', {"ledge, jumped rightwards", .cost = 1, .jump = CW_RIGHT, .push = NONE}},
+    {'u', {"slides you up", .walk = true, .cost = 1, .jump = NONE, .push = CW_UP}},
+    {'d', {"slides you down", .walk = true, .cost = 1, .jump = NONE, .push = CW_DOWN}},
+    {'l', {"slides you left", .walk = true, .cost = 1, .jump = NONE, .push = CW_LEFT}},
+    {'r', {"slides you right", .walk = true, .cost = 1, .jump = NONE, .push = CW_RIGHT}},
+    {'o', {"stops a slide", .walk = true, .cost = 1, .jump = NONE, .push = NONE, .stop = true}},
+};
 
 static cw_tile read_tile(const json_t *described) {
     cw_tile tile = {.name = cw_json_text(described, "name"),
@@ -92,11 +82,11 @@ cw_world *cw_world_new(cw_profile *profile, const cw_memory *memory, cw_error *e
     world->memory = memory;
     world->maps = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_map);
     world->strikes = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    world->legend = standard_legend();
-    json_object_update(world->legend, profile->legend);
+    for (size_t i = 0; i < G_N_ELEMENTS(standard_tiles); i++)
+        world->tiles[(int)standard_tiles[i].character] = standard_tiles[i].tile;
     const char *character;
     json_t *described;
-    json_object_foreach(world->legend, character, described) {
+    json_object_foreach(profile->legend, character, described) {
         if (!g_ascii_isgraph(character[0]) || character[1] || !cw_json_text(described, "name")) {
             cw_error_set(error, CW_PROFILE_ERROR,
                          "The profile failed: `legend` must map single ASCII characters to tiles "
@@ -113,7 +103,6 @@ void cw_world_free(cw_world *world) {
         return;
     g_hash_table_unref(world->maps);
     g_hash_table_unref(world->strikes);
-    json_decref(world->legend);
     g_free(world);
 }
 

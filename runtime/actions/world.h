@@ -61,7 +61,6 @@ typedef struct cw_player {
 typedef struct cw_world {
     cw_profile *profile;
     const cw_memory *memory;
-    json_t *legend;
     cw_tile tiles[128];
     GHashTable *maps;
     GHashTable *strikes; /* steps that did not go as planned */

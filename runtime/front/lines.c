@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { CHUNK_SIZE = 64 * 1024, FLUSH_AFTER_US = 2000 };
+enum { CHUNK_SIZE = 64 * 1024, FLUSH_AFTER_US = 4000 };
 
 /* What was read from standard input, and how much of that has been taken into lines. */
 static GString *unread;
@@ -15,13 +15,21 @@ static size_t taken;
 
 typedef struct server {
     cw_line_handler *handle;
+    cw_line_finisher *finish;
     void *context;
     GString *line, *out;
     bool oversized; /* the line that is being read is dropped */
     int64_t flushed_at;
 } server;
 
+void cw_end_line(GString *out) {
+    if (out->len && out->str[out->len - 1] != '\n')
+        g_string_append_c(out, '\n');
+}
+
 static bool flush(server *job) {
+    if (job->finish)
+        job->finish(job->context, job->out);
     for (size_t done = 0; done < job->out->len;) {
         ssize_t written = write(STDOUT_FILENO, job->out->str + done, job->out->len - done);
         if (written < 0 && errno == EAGAIN)
@@ -38,14 +46,15 @@ static bool flush(server *job) {
 static bool end_line(server *job) {
     const char *text = job->line->str + (g_str_has_prefix(job->line->str, "\xEF\xBB\xBF") ? 3 : 0);
     text += strspn(text, " \t\r");
-    size_t size = job->line->len - (size_t)(text - job->line->str), before = job->out->len;
+    size_t size = job->line->len - (size_t)(text - job->line->str);
     bool goes_on = true;
-    if (job->oversized)
+    if (job->oversized) {
+        goes_on = flush(job);
         cw_rpc_refuse_oversized(job->out);
-    else if (size > 0)
+    } else if (size > 0) {
         goes_on = job->handle(job->context, text, size, job->out);
-    if (job->out->len > before)
-        g_string_append_c(job->out, '\n');
+    }
+    cw_end_line(job->out);
     g_string_truncate(job->line, 0);
     job->oversized = false;
     return goes_on && !cw_stop_signal() &&
@@ -84,10 +93,10 @@ static bool read_more(int stop) {
     }
 }
 
-void cw_serve_lines(cw_line_handler *handle, void *context) {
+void cw_serve_lines(cw_line_handler *handle, cw_line_finisher *finish, void *context) {
     g_autoptr(GString) line = g_string_new(""), out = g_string_new("");
     unread = g_string_new("");
-    server job = {.handle = handle, .context = context, .line = line, .out = out};
+    server job = {handle, finish, context, .line = line, .out = out};
     bool goes_on = true;
     while (goes_on && read_more(cw_stop_descriptor())) {
         job.flushed_at = g_get_monotonic_time();

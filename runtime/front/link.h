@@ -51,4 +51,9 @@ char **cw_read_agent_options(cw_invocation *call);
 cw_play *cw_open_lasting_play(cw_rom *rom, cw_play_options options, const char *suffix,
                               cw_error *error);
 
+/* ---- pipeline.c ---- */
+
+/* Answers JSON-RPC on stdio, until the input ends, a signal comes or the console shuts down. */
+void cw_link_serve_stdio(cw_link *link);
+
 #endif

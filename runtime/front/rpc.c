@@ -85,17 +85,28 @@ static void answer_batch(const json_t *batch, cw_rpc_handler *handle, void *cont
         g_string_append_c(out, ']');
 }
 
-void cw_rpc_answer(const char *message, size_t size, cw_rpc_handler *handle, void *context,
-                   GString *out) {
+json_t *cw_rpc_parse(const char *message, size_t size, GString *out) {
     json_error_t malformed;
-    json_auto_t *parsed =
+    json_t *parsed =
         json_loadb(message, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &malformed);
     if (!parsed)
         append_invalid(out, NULL, PARSE_ERROR, "The message is not valid JSON: ", malformed.text);
-    else if (json_array_size(parsed) > MAX_BATCH)
+    return parsed;
+}
+
+void cw_rpc_answer_parsed(const json_t *parsed, cw_rpc_handler *handle, void *context,
+                          GString *out) {
+    if (json_array_size(parsed) > MAX_BATCH)
         append_invalid(out, NULL, INVALID_REQUEST, "A batch holds at most 1000 requests", "");
     else if (json_array_size(parsed) > 0)
         answer_batch(parsed, handle, context, out);
     else
         answer_one(parsed, handle, context, out);
+}
+
+void cw_rpc_answer(const char *message, size_t size, cw_rpc_handler *handle, void *context,
+                   GString *out) {
+    json_auto_t *parsed = cw_rpc_parse(message, size, out);
+    if (parsed)
+        cw_rpc_answer_parsed(parsed, handle, context, out);
 }

@@ -1,17 +1,7 @@
 #include "runtime/front/link.h"
-#include "runtime/front/rpc.h"
 #include "runtime/front/subcommands.h"
 
 #include <poll.h>
-
-static json_t *call_link(void *link, cw_rpc_call *call) {
-    return cw_link_call(link, call->method, call->params, &call->error);
-}
-
-static bool answer_line(void *link, const char *line, size_t size, GString *out) {
-    cw_rpc_answer(line, size, call_link, link, out);
-    return !((cw_link *)link)->shut_down;
-}
 
 static int serve_http(cw_invocation *call, const char *rom_path) {
     g_auto(GStrv) grants = cw_read_agent_options(call);
@@ -37,7 +27,7 @@ static int serve(cw_invocation *call) {
     if (!link)
         return cw_exit_for_error(call);
     cw_stop_on_signals(link->play, NULL);
-    cw_serve_lines(answer_line, link);
+    cw_link_serve_stdio(link);
     cw_stop_on_signals(NULL, NULL);
     return CW_EXIT_DONE;
 }

@@ -30,6 +30,7 @@ struct cw_play {
     json_t *local;    /* the paths that it was opened with */
     bool resumed, durable;
     bool astray; /* the console is ahead of the store, and could not yet be put back */
+    bool grouping, group_failed;             /* see cw_play_open_group */
     int64_t unsaved_frames, unsaved_entries; /* since the last checkpoint */
 
     cw_spending spent; /* by the action under way */
@@ -101,6 +102,12 @@ bool cw_play_begin(cw_play *play, cw_error *error);
 bool cw_play_record(cw_play *play, const cw_deed *deed, cw_error *error);
 /* Ends an action that was refused. */
 void cw_play_abandon(cw_play *play);
+
+/* Lets the actions that follow share one commit. The caller must acknowledge none of them until
+ * cw_play_close_group succeeds; if that fails, all of them are undone. They may write nothing but
+ * their entries. False, with nothing changed, if there is no run or each commit must be synced. */
+bool cw_play_open_group(cw_play *play);
+bool cw_play_close_group(cw_play *play);
 
 /* Writes the first entry of `play->run`. `save` is the battery save of a power-on, if any. */
 bool cw_play_start_run(cw_play *play, bool from_power_on, GBytes *save, cw_error *error);

@@ -27,7 +27,7 @@ bool cw_play_begin(cw_play *play, cw_error *error) {
 }
 
 void cw_play_abandon(cw_play *play) {
-    if (play->run)
+    if (play->run && !play->grouping)
         cw_database_rollback(play->run->database);
     if (play->run && play->side_changed)
         put_back(play, NULL);
@@ -55,20 +55,44 @@ static bool append(cw_play *play, const cw_deed *deed, cw_error *error) {
            cw_journal_append(run, &entry, error);
 }
 
+static void autosave_if_due(cw_play *play) {
+    if (play->unsaved_frames >= AUTOSAVE_FRAMES || play->unsaved_entries >= AUTOSAVE_ENTRIES)
+        cw_play_autosave(play);
+}
+
 bool cw_play_record(cw_play *play, const cw_deed *deed, cw_error *error) {
     if (!play->run)
         return true;
+    cw_database *database = play->run->database;
     cw_error failure;
-    if (!append(play, deed, &failure) || !cw_database_commit(play->run->database, &failure)) {
+    if ((play->grouping && !cw_database_begin(database, false, &failure)) ||
+        !append(play, deed, &failure) ||
+        (!play->grouping && !cw_database_commit(database, &failure))) {
+        play->group_failed = play->grouping;
         put_back(play, NULL);
         return cw_fail(error, CW_STORE_FAILED, "%s The action was undone, and the run is whole.",
                        failure.message);
     }
     play->unsaved_frames += play->spent.frames;
     play->unsaved_entries++;
-    if (play->unsaved_frames >= AUTOSAVE_FRAMES || play->unsaved_entries >= AUTOSAVE_ENTRIES)
-        cw_play_autosave(play);
+    if (!play->grouping)
+        autosave_if_due(play);
     return true;
+}
+
+bool cw_play_open_group(cw_play *play) {
+    play->grouping = play->run && !play->durable;
+    return play->grouping;
+}
+
+bool cw_play_close_group(cw_play *play) {
+    bool committed = !play->group_failed && cw_database_commit(play->run->database, NULL);
+    play->grouping = play->group_failed = false;
+    if (committed)
+        autosave_if_due(play);
+    else
+        put_back(play, NULL);
+    return committed;
 }
 
 cw_checkpoint *cw_play_capture(cw_play *play, const char *kind, cw_error *error) {

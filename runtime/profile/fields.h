@@ -6,7 +6,7 @@
 #ifndef CW_FIELDS_H
 #define CW_FIELDS_H
 
-#include "runtime/console/memory.h"
+#include "runtime/profile/footprint.h"
 #include "runtime/profile/sight.h"
 
 typedef enum cw_field_type {
@@ -83,9 +83,10 @@ typedef struct cw_fields {
     GPtrArray *all; /* every field below the root, parents first */
     GHashTable *guards, *charsets;
     cw_gallery gallery;
-    bool of_screen;   /* they are a screen profile's, and read no memory */
-    bool gated;       /* only proven fields are served */
-    uint64_t reading; /* raised whenever memory may have changed */
+    bool of_screen;          /* they are a screen profile's, and read no memory */
+    bool gated;              /* only proven fields are served */
+    uint64_t reading;        /* raised whenever memory may have changed */
+    cw_footprint *footprint; /* takes what is read, or is NULL */
     cw_field_watcher *watcher;
     void *watcher_context;
 } cw_fields;

@@ -7,6 +7,18 @@ G_NORETURN static void refuse_transition(lua_State *lua, const cw_field *field, 
                   field->path, why);
 }
 
+/* For a reading that depends on more than bytes of memory. */
+static void spoil_footprint(const cw_fields *fields) {
+    if (fields->footprint)
+        fields->footprint->spoiled = true;
+}
+
+G_NORETURN static void refuse_outside(lua_State *lua, const cw_fields *fields,
+                                      const cw_field *field, const char *why) {
+    spoil_footprint(fields);
+    refuse_transition(lua, field, why);
+}
+
 static void check_proven(lua_State *lua, const cw_fields *fields, const cw_field *field) {
     if (fields->gated && !field->proven)
         cw_lua_refuse(lua, CW_SEMANTIC_STATE_UNAVAILABLE,
@@ -78,9 +90,11 @@ int64_t cw_place_number(lua_State *lua, const cw_fields *fields, const cw_place 
     const uint8_t *bytes = cw_memory_at(place->memory, place->address, place->bank, &left);
     if (left < width) {
         if (cw_memory_read(place->memory, place->address, place->bank, spanning, width) < width)
-            refuse_transition(lua, field, "lies outside memory");
+            refuse_outside(lua, fields, field, "lies outside memory");
         bytes = spanning;
     }
+    if (fields->footprint)
+        cw_footprint_add(fields->footprint, place->address, place->bank, bytes, width);
     uint64_t raw = 0;
     for (size_t i = 0; i < width; i++)
         raw = raw << 8 | bytes[field->big_endian ? i : width - 1 - i];
@@ -104,7 +118,9 @@ void cw_place_push_text(lua_State *lua, const cw_fields *fields, const cw_place 
     for (size_t i = 0, left = 0; i < field->size; i++, byte++, left--) {
         if (!left &&
             !(byte = cw_memory_at(place->memory, place->address + (uint32_t)i, place->bank, &left)))
-            refuse_transition(lua, field, "lies outside memory");
+            refuse_outside(lua, fields, field, "lies outside memory");
+        if (fields->footprint)
+            cw_footprint_add(fields->footprint, place->address + (uint32_t)i, place->bank, byte, 1);
         if (*byte == field->terminator)
             break;
         if (field->charset)
@@ -120,6 +136,7 @@ void cw_place_push_text(lua_State *lua, const cw_fields *fields, const cw_place 
 
 void cw_place_push_sight(lua_State *lua, const cw_fields *fields, const cw_place *place) {
     check_proven(lua, fields, place->field);
+    spoil_footprint(fields);
     report(fields, place,
            cw_sight_push(lua, place->field->sight, place->memory->screen, fields->gated));
 }
@@ -140,7 +157,7 @@ bool cw_place_follow(lua_State *lua, const cw_fields *fields, cw_place *place, i
         return false;
     const cw_region *region = cw_memory_region(place->memory, address);
     if (address == 0 || !region || strcmp(region->name, pointer->region) != 0)
-        refuse_transition(lua, pointer, "points outside its region");
+        refuse_outside(lua, fields, pointer, "points outside its region");
 
     int bank = target->layout.bank;
     if (bank == CW_BANK_GIVEN)

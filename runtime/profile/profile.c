@@ -217,6 +217,7 @@ bool cw_profile_declare(cw_profile *profile, const cw_memory *memory, cw_error *
 void cw_profile_free(cw_profile *profile) {
     if (!profile)
         return;
+    cw_profile_forget_answers(profile);
     cw_sandbox_free(profile->sandbox);
     cw_fields_free(profile->fields);
     json_decref(profile->legend);
@@ -224,45 +225,4 @@ void cw_profile_free(cw_profile *profile) {
     g_ptr_array_unref(profile->paths);
     g_free(profile->same_title_sha256);
     g_free(profile);
-}
-
-void cw_profile_push_answer(lua_State *lua, cw_profile *profile, const cw_memory *memory,
-                            cw_hook hook, const char *argument) {
-    profile->fields->reading++;
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, profile->hooks[hook]);
-    cw_fields_push_view(lua, profile->fields, memory);
-    lua_pushstring(lua, argument);
-    lua_call(lua, 2, 1);
-    if (lua_isnil(lua, -1))
-        cw_lua_refuse(lua, CW_WRONG_SCENE, "The game shows no %s now.", hook_names[hook]);
-    if (!lua_istable(lua, -1))
-        luaL_error(lua, "`%s` must return a table, not a %s", hook_names[hook],
-                   luaL_typename(lua, -1));
-}
-
-typedef struct question {
-    cw_profile *profile;
-    const cw_memory *memory;
-    cw_hook hook;
-    const char *argument;
-    json_t *answer;
-} question;
-
-static void ask_body(lua_State *lua, void *context) {
-    question *asked = context;
-    cw_error error;
-    cw_profile_push_answer(lua, asked->profile, asked->memory, asked->hook, asked->argument);
-    if (!(asked->answer = cw_lua_to_json(lua, -1, &error)))
-        luaL_error(lua, "in what `%s` returned: %s", hook_names[asked->hook], error.message);
-}
-
-json_t *cw_profile_ask(cw_profile *profile, const cw_memory *memory, cw_hook hook,
-                       const char *argument, cw_error *error) {
-    question asked = {profile, memory, hook, argument, NULL};
-    if (!cw_profile_has(profile, hook))
-        cw_error_set(error, CW_SEMANTIC_STATE_UNAVAILABLE, "No verified profile decodes the %s.",
-                     hook_names[hook]);
-    else
-        cw_sandbox_run(profile->sandbox, ask_body, &asked, error);
-    return asked.answer;
 }

@@ -22,6 +22,8 @@ typedef enum cw_hook {
     CW_HOOK_COUNT,
 } cw_hook;
 
+typedef struct cw_kept_answer cw_kept_answer;
+
 typedef struct cw_profile {
     cw_sandbox *sandbox;
     cw_fields *fields;
@@ -39,6 +41,7 @@ typedef struct cw_profile {
     json_t *actions; /* name to {help, params, scenes} */
     int hold_frames, release_frames;
     cw_speed_hints hints;
+    cw_kept_answer **kept;
     GPtrArray *paths; /* what cw_profile_field has handed out */
 } cw_profile;
 
@@ -61,13 +64,13 @@ static inline bool cw_profile_has(const cw_profile *profile, cw_hook hook) {
     return profile && profile->hooks[hook] != LUA_NOREF;
 }
 
-/* Inside the sandbox: calls `hook(m, argument)` and leaves its result. `argument` may be NULL. */
-void cw_profile_push_answer(lua_State *lua, cw_profile *profile, const cw_memory *memory,
-                            cw_hook hook, const char *argument);
+/* ---- hooks.c ---- */
 
-/* The hook's answer as new JSON. A hook that answers nil is refused with wrong_scene. */
+/* The answer of `hook(m, argument)`; `argument` may be NULL. The caller owns a reference, and must
+ * not change it: later callers may get the same. A nil is refused with wrong_scene. */
 json_t *cw_profile_ask(cw_profile *profile, const cw_memory *memory, cw_hook hook,
                        const char *argument, cw_error *error);
+void cw_profile_forget_answers(cw_profile *profile);
 
 /* ---- field_values.c ---- */
 

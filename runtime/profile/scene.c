@@ -19,66 +19,63 @@ cw_mode cw_mode_named(const char *name) {
     return index_of(name, mode_names, CW_MODE_COUNT);
 }
 
-typedef struct reading {
-    cw_profile *profile;
-    const cw_memory *memory;
-    cw_scene scene;
-    json_t **extras; /* where the profile's whole answer goes, or NULL */
-} reading;
+static bool is_set(const json_t *answer, const char *key) {
+    const json_t *value = json_object_get(answer, key);
+    return value && !json_is_false(value);
+}
 
-static void read_body(lua_State *lua, void *context) {
+static bool understand(const json_t *answer, cw_scene *scene, cw_error *error) {
     static const cw_focus usual_focus[CW_MODE_COUNT] = {[CW_MODE_OVERWORLD] = CW_FOCUS_MAP,
                                                         [CW_MODE_DIALOG] = CW_FOCUS_TEXT,
                                                         [CW_MODE_MENU] = CW_FOCUS_MENU,
                                                         [CW_MODE_NAMING] = CW_FOCUS_KEYBOARD};
-    reading *job = context;
-    cw_profile_push_answer(lua, job->profile, job->memory, CW_HOOK_SCENE, NULL);
-    lua_getfield(lua, 1, "mode");
-    cw_mode mode = cw_mode_named(lua_tostring(lua, -1));
-    if (mode == CW_MODE_COUNT) {
-        luaL_error(lua, "`scene` must give a `mode`: unknown, overworld, dialog, menu, naming, "
-                        "battle or cutscene");
-        return;
-    }
-    cw_focus focus = usual_focus[mode];
-    if (lua_getfield(lua, 1, "focus") != LUA_TNIL &&
-        (focus = index_of(lua_tostring(lua, -1), focus_names, CW_FOCUS_COUNT)) == CW_FOCUS_COUNT)
-        luaL_error(lua, "a scene's `focus` must be none, map, text, menu or keyboard");
-    lua_getfield(lua, 1, "printing");
-    lua_getfield(lua, 1, "input_ready");
-    cw_error error;
-    if (job->extras && !(*job->extras = cw_lua_to_json(lua, 1, &error)))
-        luaL_error(lua, "in what `scene` returned: %s", error.message);
-    job->scene = (cw_scene){mode, focus, lua_toboolean(lua, -1), lua_toboolean(lua, -2)};
+    cw_mode mode = cw_mode_named(cw_json_text(answer, "mode"));
+    if (mode == CW_MODE_COUNT)
+        return cw_fail(error, CW_PROFILE_ERROR,
+                       "The profile failed: `scene` must give a `mode`: unknown, overworld, "
+                       "dialog, menu, naming, battle or cutscene");
+    const json_t *given = json_object_get(answer, "focus");
+    cw_focus focus = given
+                         ? (cw_focus)index_of(json_string_value(given), focus_names, CW_FOCUS_COUNT)
+                         : usual_focus[mode];
+    if (focus == CW_FOCUS_COUNT)
+        return cw_fail(error, CW_PROFILE_ERROR,
+                       "The profile failed: a scene's `focus` must be none, map, text, menu or "
+                       "keyboard");
+    *scene = (cw_scene){mode, focus, is_set(answer, "input_ready"), is_set(answer, "printing")};
+    return true;
 }
 
-static bool read_scene(reading *job, cw_error *error) {
-    cw_error failure;
-    if (!cw_profile_has(job->profile, CW_HOOK_SCENE) ||
-        cw_sandbox_run(job->profile->sandbox, read_body, job, &failure) ||
-        failure.status != CW_PROFILE_ERROR)
+/* `*answer` becomes the profile's whole answer, or NULL. */
+static bool read_scene(cw_profile *profile, const cw_memory *memory, cw_scene *scene,
+                       json_t **answer, cw_error *error) {
+    *scene = (cw_scene){0};
+    if (!cw_profile_has(profile, CW_HOOK_SCENE))
         return true;
-    return cw_fail(error, CW_PROFILE_ERROR, "%s", failure.message);
+    cw_error failure;
+    json_auto_t *given = cw_profile_ask(profile, memory, CW_HOOK_SCENE, NULL, &failure);
+    if (!given)
+        return failure.status != CW_PROFILE_ERROR ||
+               cw_fail(error, CW_PROFILE_ERROR, "%s", failure.message);
+    return understand(given, scene, error) && (*answer = json_incref(given));
 }
 
 bool cw_scene_read(cw_profile *profile, const cw_memory *memory, cw_scene *scene, cw_error *error) {
-    reading job = {.profile = profile, .memory = memory};
-    bool done = read_scene(&job, error);
-    *scene = job.scene;
-    return done;
+    json_auto_t *answer = NULL;
+    return read_scene(profile, memory, scene, &answer, error);
 }
 
 json_t *cw_scene_observe(cw_profile *profile, const cw_memory *memory) {
     json_auto_t *extras = NULL;
-    reading job = {.profile = profile, .memory = memory, .extras = &extras};
+    cw_scene scene;
     cw_error error;
-    bool done = read_scene(&job, &error);
+    bool done = read_scene(profile, memory, &scene, &extras, &error);
     json_t *data = json_object();
-    cw_json_set_text(data, "mode", mode_names[job.scene.mode]);
-    cw_json_set_flag(data, "input_ready", job.scene.input_ready);
-    if (job.scene.mode != CW_MODE_UNKNOWN) {
-        bool game_acts = job.scene.focus == CW_FOCUS_NONE;
-        cw_json_set_text(data, "focus", focus_names[job.scene.focus]);
+    cw_json_set_text(data, "mode", mode_names[scene.mode]);
+    cw_json_set_flag(data, "input_ready", scene.input_ready);
+    if (scene.mode != CW_MODE_UNKNOWN) {
+        bool game_acts = scene.focus == CW_FOCUS_NONE;
+        cw_json_set_text(data, "focus", focus_names[scene.focus]);
         cw_json_set_text(data, "control", game_acts ? "game" : "player");
     }
     if (!done)

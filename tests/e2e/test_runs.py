@@ -241,6 +241,25 @@ def test_a_full_disk_undoes_the_action_and_the_run_stays_whole(serve, store):
     assert cartwright_json("replay", "r", "--store", store)["identical"]
 
 
+def test_pipelined_actions_on_a_full_disk_are_each_kept_or_refused(serve, store):
+    game = serve(GAME_GB, "--run", "r")
+    game.advance(frames=100)
+    room = max(path.stat().st_size for path in store.iterdir()) + 30000
+    limits = resource.prlimit(game.process.pid, resource.RLIMIT_FSIZE, (room, -1))
+    requests = [{"id": n, "method": "advance", "params": [1]} for n in range(600)]
+    requests[5]["params"] = [0]  # a refusal among them undoes none of the others
+    lines = "".join(json.dumps(request) + "\n" for request in requests).encode()
+    answers = [game.send(lines), *(game.send(b"") for _ in requests[1:])]
+    assert [answer["id"] for answer in answers] == list(range(600))
+    frames = [answer["result"]["frame"] for answer in answers if "result" in answer]
+    assert frames == list(range(101, 101 + len(frames))) and len(frames) >= 5
+    codes = [answer["error"]["data"]["code"] for answer in answers if "error" in answer]
+    assert codes[0] == "bound_exceeded" and set(codes[1:]) == {"store_failed"}
+    resource.prlimit(game.process.pid, resource.RLIMIT_FSIZE, limits)
+    game.kill()
+    assert serve(GAME_GB, "--run", "r").digest()["frame"] == frames[-1]
+
+
 def test_a_store_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     done = cartwright("serve", GAME_GB, "--store", tmp_path / "file/store", status=2, input="")

@@ -113,7 +113,7 @@ static int serve_mcp(cw_invocation *call) {
         return cw_exit_for_error(call);
     cw_mcp mcp = {.link = link, .images = !cw_option_flag(call, "no-images")};
     cw_stop_on_signals(link->play, NULL);
-    cw_serve_lines(answer_line, &mcp);
+    cw_serve_lines(answer_line, NULL, &mcp);
     cw_stop_on_signals(NULL, NULL);
     json_decref(mcp.commands);
     json_decref(mcp.last_map);
