@@ -88,6 +88,10 @@ typedef struct cw_driver {
     bool (*advance_clock)(cw_core *core, int64_t seconds, cw_error *error);
 } cw_driver;
 
+/* From now on a core in this process that crashes or hangs fails with CW_CORE_CRASHED, as one in a
+ * worker does. It takes the signals for faults and SIGVTALRM, so it is the program's to call. */
+void cw_contain_core_faults(void);
+
 extern const cw_driver cw_mgba_driver;
 extern const cw_driver cw_libretro_driver;
 

@@ -1,5 +1,5 @@
 /* The libmgba driver, as far as it is the same for every system. The rest is in gb/ and gba/. */
-#include "drivers/mgba/machine.h"
+#include "drivers/mgba/fault.h"
 
 #include <mgba-util/memory.h>
 #include <mgba-util/vfs.h>
@@ -241,15 +241,51 @@ static bool advance_clock(cw_core *core, int64_t seconds, cw_error *error) {
     return true;
 }
 
+/* The core has taken the values by now, so it is the machine that fails and not just the load. */
+static bool check_loaded(cw_mgba *machine) {
+    if (!cw_mgba_is_sound(machine))
+        machine->fault = "was given values that no machine can have";
+    return true;
+}
+
+static bool run_contained(cw_core *core, const cw_input *inputs, size_t count, uint32_t *frames_run,
+                          cw_error *error) {
+    cw_mgba *machine = (cw_mgba *)core;
+    uint64_t before = machine->frames;
+    bool ran = CW_MGBA_CONTAINED(machine, error, run(core, inputs, count, frames_run, error));
+    *frames_run = machine->frames - before;
+    return ran;
+}
+
+static bool save_contained(cw_core *core, GByteArray *out, cw_error *error) {
+    return CW_MGBA_CONTAINED((cw_mgba *)core, error, save_state(core, out, error));
+}
+
+static bool load_contained(cw_core *core, const uint8_t *state, size_t size, cw_error *error) {
+    cw_mgba *machine = (cw_mgba *)core;
+    return CW_MGBA_CONTAINED(machine, error,
+                             load_state(core, state, size, error) && check_loaded(machine));
+}
+
+static bool import_contained(cw_core *core, const uint8_t *file, size_t size, cw_error *error) {
+    cw_mgba *machine = (cw_mgba *)core;
+    return CW_MGBA_CONTAINED(machine, error,
+                             import_state(core, file, size, error) && check_loaded(machine));
+}
+
+static bool export_contained(cw_core *core, GByteArray *out, cw_error *error) {
+    return CW_MGBA_CONTAINED((cw_mgba *)core, error, export_save(core, out, error));
+}
+
 const cw_driver cw_mgba_driver = {
     .accepts = accepts,
     .open = open_core,
     .close = close_core,
-    .run = run,
-    .save_state = save_state,
-    .load_state = load_state,
-    .import_state = import_state,
-    .export_save = export_save,
+    .run = run_contained,
+    .save_state = save_contained,
+    .load_state = load_contained,
+    .import_state = import_contained,
+    .export_save = export_contained,
     .clock_unix = clock_unix,
     .advance_clock = advance_clock,
 };

@@ -28,6 +28,8 @@ typedef struct cw_mgba {
     struct mRTCSource clock; /* tells cw_mgba_now to the cartridge */
     int64_t clock_start;     /* the instant of frame zero, moved on by advance_clock */
     uint64_t frames;         /* finished since `open`, or as the loaded state says */
+
+    const char *fault; /* what ended the core, or NULL while it lives */
 } cw_mgba;
 
 /* An mGBA savestate file, taken apart. Its ROM checksum has been found right. */
@@ -71,6 +73,9 @@ extern const cw_mgba_system cw_mgba_gba;
 bool cw_mgba_map_rom(cw_mgba *machine, size_t view_size, cw_error *error);
 /* Maps `rom_view`, and gives the core its first `rom_size` bytes. */
 bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_error *error);
+
+/* See soundness.c. */
+bool cw_mgba_is_sound(const cw_mgba *machine);
 
 /* The emulated instant at which the present frame began. */
 int64_t cw_mgba_now(const cw_mgba *machine);

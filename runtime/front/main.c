@@ -56,6 +56,7 @@ int main(int count, const char **words) {
     /* A closed pipe or a file size limit is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    cw_contain_core_faults();
     int status = run(count - 1, words + 1);
     return fflush(stdout) != 0 && status == CW_EXIT_DONE ? CW_EXIT_FAILED : status;
 }

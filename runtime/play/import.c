@@ -45,6 +45,9 @@ static bool try_in_child(cw_play *play, GBytes *file, GBytes *state, const char 
     if (!answered)
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "%s is damaged: in a trial it %s the core.",
                        name, in_time ? "crashed" : "hung");
+    if (verdict.status == CW_CORE_CRASHED)
+        return cw_fail(error, CW_CHECKPOINT_CORRUPT, "%s is damaged: in a trial it ended the core.",
+                       name);
     return verdict.status == CW_OK ||
            cw_fail(error, verdict.status, "Cannot load %s. %s", name, verdict.message);
 }
