@@ -54,6 +54,9 @@ typedef struct cw_core {
     cw_screen screen;
     cw_region regions[CW_MAX_REGIONS];
     int region_count;
+    /* Where loading replays frames: how many frames on a state would load fastest. Otherwise 0. */
+    uint32_t frames_to_anchor;
+    bool unwatched; /* set by a caller that does not look: `run` may leave the screen stale */
 } cw_core;
 
 typedef struct cw_driver {

@@ -62,6 +62,7 @@ static bool show_machine(retro_core *self, cw_error *error) {
         return cw_retro_process_abandon(self->process, "overwrote its host's memory", error);
     self->core.screen = (cw_screen){shared->rgba, shared->width, shared->height};
     self->core.region_count = shared->region_count;
+    self->core.frames_to_anchor = shared->frames_to_anchor;
     return true;
 }
 

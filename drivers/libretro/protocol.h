@@ -64,6 +64,7 @@ typedef struct cw_retro_shared {
     cw_retro_clock clock;
     cw_retro_clock requested_clock;
     bool state_is_current; /* CW_RETRO_SAVE_STATE would change nothing */
+    uint32_t frames_to_anchor;
     int width;
     int height;
     int region_count;

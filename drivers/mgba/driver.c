@@ -120,6 +120,7 @@ static bool run(cw_core *core, const cw_input *inputs, size_t count, uint32_t *f
     for (size_t i = 0; i < count; i++)
         left += inputs[i].frames;
     *frames_run = left;
+    left += core->unwatched;
     for (size_t i = 0; i < count; i++) {
         for (uint32_t frame = 0; frame < inputs[i].frames; frame++) {
             machine->system->run_frame(machine, inputs[i].buttons[0], --left);

@@ -26,6 +26,10 @@ typedef struct history {
 
 static history past;
 
+static size_t interval(void) {
+    return past.anchor->len < LARGE_STATE ? SHORT_INTERVAL : LONG_INTERVAL;
+}
+
 static void drop_anchor(void) {
     size_t size = cw_host.core.serialize_size(), old_size = past.anchor->len;
     if (size > CW_RETRO_MAX_BYTES - sizeof(cw_machine_header) - sizeof past.inputs)
@@ -50,7 +54,7 @@ static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
 static void run_frame(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last) {
     (void)is_last;         /* the last frame may have no picture of its own, so all are kept */
     cw_host_hold(buttons); /* first, as some cores run on into this frame in order to save */
-    if (past.frames >= (past.anchor->len < LARGE_STATE ? SHORT_INTERVAL : LONG_INTERVAL))
+    if (past.frames >= interval())
         drop_anchor();
     cw_host_run_frame();
     frame_input *input = &past.inputs[past.frames++];
@@ -59,6 +63,8 @@ static void run_frame(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last) {
 }
 
 static bool show(void) {
+    cw_host.shared->frames_to_anchor =
+        past.frames > 1 ? interval() + 1 - MIN(past.frames, interval()) : 0;
     cw_memory_map_show();
     return false;
 }
