@@ -39,6 +39,9 @@ typedef struct cw_core_options {
     size_t save_size;    /* footer; borrowed for the call. Zero means a blank cartridge. */
 } cw_core_options;
 
+/* In the first player's input, for a system that has a reset button: press it before each frame. */
+enum { CW_INPUT_RESET = 1 << 15 };
+
 enum { CW_MAX_REGIONS = 16 };
 
 /* What a driver shows of its machine; a driver's own struct begins with this one.

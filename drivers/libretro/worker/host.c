@@ -159,6 +159,8 @@ void cw_host_hold(const uint16_t buttons[CW_MAX_PLAYERS]) {
 }
 
 void cw_host_run_frame(void) {
+    if (held[0] & CW_INPUT_RESET)
+        cw_host.core.reset();
     /* Gambatte paces its sound by sometimes emulating nothing, on counters that no state holds.
      * From any other core, a frame without a picture is a real frame that looks like the last. */
     do

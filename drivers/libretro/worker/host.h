@@ -12,7 +12,7 @@
     X(api_version) X(get_system_info) X(set_environment) X(set_video_refresh) X(set_audio_sample)  \
     X(set_audio_sample_batch) X(set_input_poll) X(set_input_state) X(init) X(load_game)            \
     X(get_system_av_info) X(set_controller_port_device) X(run) X(serialize_size) X(serialize)      \
-    X(unserialize) X(get_memory_data) X(get_memory_size)
+    X(unserialize) X(get_memory_data) X(get_memory_size) X(reset)
 // clang-format on
 
 /* How the image and the files named after it begin in the private folder, where we work. */

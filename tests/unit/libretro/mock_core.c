@@ -133,6 +133,9 @@ static void misbehave(void) {
         pause();
 }
 
+void retro_reset(void) {
+}
+
 void retro_run(void) {
     if (++ram.frames == MOCK_FATAL_FRAME)
         misbehave();
