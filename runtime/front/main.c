@@ -40,6 +40,9 @@ static int run(int count, const char **words) {
             return cw_subcommand_run(cw_subcommands[i], count - used, words + used);
         group = in_group(cw_subcommands[i], first) ? first : group;
     }
+    /* Playproof's client takes us for Python, and names the script that we stand in for. */
+    if (g_str_has_suffix(first, "/retroarch/worker.py"))
+        return cw_subcommand_run(&cw_playproof_subcommand, count - 1, words + 1);
     if (strcmp(first, "--version") == 0)
         return printf("cartwright %s\n", cw_version()) < 0;
     if (asks_for_help(group ? second : first)) {

@@ -10,6 +10,7 @@
     X(run) \
     X(serve) \
     X(mcp) \
+    X(playproof) \
     X(info) \
     X(commands) \
     X(manual) \
