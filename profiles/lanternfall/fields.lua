@@ -16,6 +16,12 @@ local function byte(offset)
 end
 
 ---@param offset integer
+---@return cartwright.Field
+local function progress(offset)
+  return { type = "u8", offset = offset, progress = true }
+end
+
+---@param offset integer
 ---@param length integer
 ---@return cartwright.Field
 local function text(offset, length)
@@ -84,9 +90,9 @@ end
 
 local vault = {
   money = { type = "u16", offset = 0 },
-  badges = byte(2),
+  badges = progress(2),
   bag_count = byte(3),
-  party_count = byte(4),
+  party_count = progress(4),
   bag = { type = "struct", offset = 5, count = 8, members = { item = byte(0), quantity = byte(1) } },
   party = {
     type = "struct",
@@ -94,7 +100,7 @@ local vault = {
     count = 2,
     members = {
       species = byte(0),
-      level = byte(1),
+      level = progress(1),
       hp = byte(2),
       max_hp = byte(3),
       moves = { type = "u8", offset = 4, count = 4 },
@@ -116,7 +122,7 @@ local function fields(rom)
     vault_moving = in_game(6, nil, { type = "u8" }),
     busy = in_game(7, nil, { type = "u8" }),
     scene = in_game(8, nil, { type = "u8" }),
-    won = in_game(14, started, { type = "u8" }),
+    won = in_game(14, started, { type = "u8", progress = true }),
     input_accepted = in_game(19, started, { type = "u8" }),
     money = {
       type = "derived",

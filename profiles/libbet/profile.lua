@@ -58,6 +58,7 @@ local fields = {
   facing = byte(0xC59C, "cursor_facing", playing),
 }
 fields.cells.count, fields.cells.first = 64, 0
+fields.floor.progress, fields.score.progress, fields.exit_open.progress = true, true, true
 
 ---@type table<string, cartwright.Hook>
 local observe = {}

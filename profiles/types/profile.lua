@@ -39,6 +39,7 @@
 ---@field stride? integer
 ---@field valid? fun(m: cartwright.View): boolean
 ---@field hidden? boolean A player cannot see it.
+---@field progress? boolean Its new highs are a contract's milestones.
 ---@field big_endian? boolean
 ---@field bit? integer
 ---@field bits? [integer, integer] The lowest and the highest.

@@ -199,7 +199,10 @@ cw_play *cw_open_play(cw_invocation *call, const char *rom_path) {
 cw_rom *cw_open_rom_of(cw_invocation *call, cw_run *run, const char *path) {
     json_auto_t *local = cw_run_meta(run, "local", &call->error);
     path = path ?: cw_local_path(local, "rom");
-    if (local && !path)
+    if (local && !path && run->is_loose)
+        cw_error_set(&call->error, CW_INVALID_ARGUMENT,
+                     "A run's file does not say where its ROM is. Give the ROM's path after it.");
+    else if (local && !path)
         cw_error_set(&call->error, CW_INVALID_ARGUMENT,
                      "The ROM of the run \"%s\" is not where it was. Give its path with --rom.",
                      run->name);

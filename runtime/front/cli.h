@@ -75,6 +75,11 @@ cw_play *cw_open_play(cw_invocation *call, const char *rom_path);
 /* The ROM at `path` or, if that is NULL, where the run last found it. */
 cw_rom *cw_open_rom_of(cw_invocation *call, cw_run *run, const char *path);
 
+/* ---- runs.c ---- */
+
+/* The run with this name in the store or, failing that, an exported file; to read. */
+cw_run *cw_open_run_or_file(cw_invocation *call, const char *name);
+
 /* ---- signals.c ---- */
 
 /* From now on SIGINT and SIGTERM interrupt the play's action, call `notify` (which may be NULL, and

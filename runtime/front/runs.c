@@ -112,9 +112,7 @@ const cw_subcommand cw_runs_delete_subcommand = {
     .run = delete_run,
 };
 
-/* A name in the store comes first; failing that, an exported file. */
-static cw_run *open_for_replay(cw_invocation *call) {
-    const char *name = call->arguments[0];
+cw_run *cw_open_run_or_file(cw_invocation *call, const char *name) {
     g_autofree char *stored = cw_run_path(call->play.store, name);
     return !g_file_test(stored, G_FILE_TEST_EXISTS) && g_file_test(name, G_FILE_TEST_IS_REGULAR)
                ? cw_run_open_file(name, false, &call->error)
@@ -130,7 +128,7 @@ static int replay(cw_invocation *call) {
         (options.video && !cw_check_output(call, options.video)))
         return CW_EXIT_BAD_INPUT;
     options.scale = (int)scale;
-    g_autoptr(cw_run) run = open_for_replay(call);
+    g_autoptr(cw_run) run = cw_open_run_or_file(call, call->arguments[0]);
     g_autoptr(cw_rom) rom =
         run ? cw_open_rom_of(call, run, call->arguments[1] ?: cw_option_text(call, "rom")) : NULL;
     json_t *report = rom ? cw_replay(run, rom, &options, &call->error) : NULL;

@@ -25,6 +25,7 @@
     X(runs_list) \
     X(runs_export) \
     X(runs_import) \
+    X(runs_verify) \
     X(runs_fork) \
     X(runs_delete) \
     X(checkpoint_list) \
@@ -33,6 +34,9 @@
     X(checkpoint_pin) \
     X(checkpoint_prune) \
     X(replay) \
+    X(contract_derive) \
+    X(contract_calibrate) \
+    X(contract_verify) \
     X(bench)
 /* clang-format on */
 

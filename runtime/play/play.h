@@ -79,6 +79,8 @@ json_t *cw_settings_core(const cw_core *core);
 json_t *cw_settings_profile(const cw_profile *profile);
 /* Fills in the part of the settings that the open console and profile decide. */
 void cw_settings_describe(json_t *settings, const cw_play *play);
+/* A run or a contract may name an installed core, but never a file: that gives NULL. */
+const char *cw_core_named_by_stranger(const char *name);
 /* The console that the settings describe, but for its battery save. Texts are borrowed. */
 cw_console_options cw_settings_console(const json_t *settings);
 /* Refuses unless the settings are those of a run on this ROM. */

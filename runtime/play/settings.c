@@ -53,11 +53,14 @@ void cw_settings_describe(json_t *settings, const cw_play *play) {
     json_object_set_new(settings, "profile", profile);
 }
 
+const char *cw_core_named_by_stranger(const char *name) {
+    return name && !strpbrk(name, "/.") ? name : NULL;
+}
+
 cw_console_options cw_settings_console(const json_t *settings) {
     cw_console_options options = {.speed = cw_speed_named(cw_json_text(settings, "speed"))};
-    /* A run may come from a stranger, so it names a core but never a file. */
-    const char *core = cw_json_text(json_object_get(settings, "core"), "name");
-    options.core = core && !strchr(core, '/') && !strchr(core, '.') ? core : NULL;
+    options.core =
+        cw_core_named_by_stranger(cw_json_text(json_object_get(settings, "core"), "name"));
     cw_clock_parse(cw_json_text(settings, "clock") ?: "", &options.clock_unix, NULL);
     const json_t *hints = json_object_get(settings, "hints");
     options.hints.idle_loop = (uint32_t)cw_json_int(hints, "idle_loop", 0);

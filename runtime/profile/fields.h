@@ -51,7 +51,8 @@ typedef struct cw_field {
     uint32_t count; /* elements, or zero if it is no array */
     int first;      /* the index of the first element */
     bool proven;
-    bool hidden; /* a player cannot see it */
+    bool hidden;      /* a player cannot see it */
+    bool is_progress; /* its new highs are a contract's milestones */
     cw_guard *guard;
 
     int bit_count; /* a number; zero for all of its bits */

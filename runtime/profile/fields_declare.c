@@ -296,8 +296,8 @@ static void declare_position(const declaring *job, cw_field *field, const cw_dec
 /* Reads the type, and opens the declaration with the keys that this type has in this position. */
 static cw_declaration open_typed(lua_State *lua, cw_field *field, position where) {
     static const char *const position_keys[] = {
-        [AT_TOP] = "address offset bank count first stride source valid hidden",
-        [IN_STRUCT] = "offset count first stride source valid hidden",
+        [AT_TOP] = "address offset bank count first stride source valid hidden progress",
+        [IN_STRUCT] = "offset count first stride source valid hidden progress",
         [BEHIND_POINTER] = "offset bank count first stride source",
     };
     cw_declaration table = cw_declaration_open(lua, field->path, NULL);
@@ -309,9 +309,9 @@ static cw_declaration open_typed(lua_State *lua, cw_field *field, position where
         field->type = types[i].type;
         field->layout.width = types[i].width;
         field->layout.is_signed = types[i].is_signed;
-        char keys[160];
+        char keys[192];
         snprintf(keys, sizeof keys, "type %s %s", types[i].keys,
-                 unplaced ? "source valid hidden" : position_keys[where]);
+                 unplaced ? "source valid hidden progress" : position_keys[where]);
         return cw_declaration_open(lua, field->path, keys);
     }
     cw_declaration_fail(&table,
@@ -341,6 +341,7 @@ static cw_field *declare(const declaring *job, const char *path, position where,
                             MAX_FIELDS, MAX_DEPTH);
     check_source(job, field, &table);
     field->hidden = cw_declaration_flag(&table, "hidden");
+    field->is_progress = cw_declaration_flag(&table, "progress");
     field->guard = declare_guard(job, &table);
     switch (field->type) {
     case CW_FIELD_NUMBER: declare_number(field, &table); break;

@@ -136,6 +136,7 @@ cw_run *cw_run_open(const char *store, const char *name, cw_access access, cw_er
 
 cw_run *cw_run_open_file(const char *path, bool writable, cw_error *error) {
     g_autoptr(cw_run) run = new_run();
+    run->is_loose = true;
     json_auto_t *name = attach(run, path, writable, error) ? cw_run_meta(run, "name", error) : NULL;
     if (!name)
         return NULL;
@@ -164,6 +165,8 @@ void cw_run_close(cw_run *run) {
 }
 
 json_t *cw_run_meta(cw_run *run, const char *key, cw_error *error) {
+    if (run->is_loose && strcmp(key, "local") == 0)
+        return json_null();
     g_autoptr(cw_query) query =
         cw_database_query(run->database, error, "SELECT value FROM meta WHERE key = ?", "t", key);
     bool has_row;

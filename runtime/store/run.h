@@ -16,7 +16,8 @@ typedef struct cw_run {
     cw_database *database;
     char *name;
     char *lock_path;
-    int lock; /* -1 for a reader */
+    int lock;      /* -1 for a reader */
+    bool is_loose; /* opened by its path: it may be a stranger's, so its "local" reads as null */
     /* The newest entry of the journal; -1 and zeros in a run that has not begun. */
     int64_t head;
     uint8_t chain[CW_SHA256_SIZE];

@@ -109,6 +109,26 @@ static inline cw_step cw_playproof_step(uint16_t button) {
     return (cw_step){button, 2, 8};
 }
 
+enum { CW_MAX_CHANNEL_BYTES = 4 };
+
+/* Where a channel's bytes lie: each in the first bank that has its address. */
+typedef struct cw_channel {
+    cw_number_type type;
+    uint32_t addresses[CW_MAX_CHANNEL_BYTES];
+    int banks[CW_MAX_CHANNEL_BYTES];
+} cw_channel;
+
+/* Returns what is wrong with the channel, or NULL. */
+const char *cw_channel_parse(const cw_ram *ram, const json_t *channel, cw_channel *parsed);
+/* False while its bytes are no decimal number. */
+bool cw_channel_read(const cw_channel *channel, const cw_memory *memory, int64_t *value);
+/* "ch_c581_c582". The caller frees it. */
+char *cw_channel_id(const json_t *channel);
+/* A new {addresses, decode}. */
+json_t *cw_channel_copy(const json_t *channel);
+
+/* The whole document, checked. */
+json_t *cw_playproof_load(const char *path, const cw_rom *rom, const cw_ram *ram, cw_error *error);
 /* Takes a document's inputs as `random`, and returns a new list of its channels. */
 json_t *cw_playproof_read(cw_discovery *discovery, const char *path, cw_error *error);
 /* A new document, with each of those `channels` (or NULL) and the bytes that count up as they
