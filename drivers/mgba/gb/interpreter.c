@@ -454,15 +454,26 @@ INLINE bool refuse(run *s G_GNUC_UNUSED, int op G_GNUC_UNUSED) {
     &&op##row##0, &&op##row##1, &&op##row##2, &&op##row##3, &&op##row##4, &&op##row##5,            \
         &&op##row##6, &&op##row##7,
 
-/* Each instruction jumps straight to the next, which the host predicts better than one switch. */
-#define NEXT                                                                                       \
+/* Whether the instruction's purpose is, as a rule, to set Z for a jump. */
+INLINE bool is_test(int op) {
+    bool is_logic = (op >> 6 == 2 || (op >> 6 == 3 && Z(op) == 6)) && (Y(op) == AND || Y(op) >= OR);
+    return is_logic || op == 0xCB || (op >> 6 == 0 && Z(op) == 5);
+}
+
+/* Each instruction jumps straight to the next, which the host predicts better than one switch.
+ * A plain branch is cheaper still, so the usual successors are tried first. */
+#define NEXT(op)                                                                                   \
     if (G_UNLIKELY(s.cycles_left <= 0 || s.ip >= s.end))                                           \
         goto pause;                                                                                \
+    if (is_test(op) && code_byte(&s, 0) == 0040)                                                   \
+        goto op040;                                                                                \
+    if (is_test(op) && code_byte(&s, 0) == 0050)                                                   \
+        goto op050;                                                                                \
     goto *HANDLERS[code_byte(&s, 0)];
 
 #define HANDLE(octal, handler)                                                                     \
     op##octal : if (G_UNLIKELY(!handler(&s, 0##octal))) goto refused;                              \
-    NEXT
+    NEXT(0##octal)
 
 #define BODIES(row, h0, h1, h2, h3, h4, h5, h6, h7)                                                \
     HANDLE(row##0, h0)                                                                             \
@@ -496,7 +507,7 @@ INLINE void finish(const run *s) {
 bool cw_gb_interpret(cw_gb_lane *lane) {
     static const void *const HANDLERS[256] = {OPCODES(ADDRESSES)};
     run s = begin(lane);
-    NEXT;
+    NEXT(0);
     OPCODES(BODIES)
 pause:
     if (s.ip >= s.end)
