@@ -8,7 +8,7 @@
 #ifndef CW_DRIVER_H
 #define CW_DRIVER_H
 
-#include "drivers/support.h"
+#include "drivers/probes.h"
 
 typedef enum cw_system { CW_SYSTEM_OTHER, CW_SYSTEM_GB, CW_SYSTEM_GBC, CW_SYSTEM_GBA } cw_system;
 
@@ -37,6 +37,7 @@ typedef struct cw_core_options {
     int64_t clock_unix;  /* the instant, in UTC, at which the first frame begins */
     const uint8_t *save; /* a battery save as emulators write it, with or without a clock */
     size_t save_size;    /* footer; borrowed for the call. Zero means a blank cartridge. */
+    cw_hardware hardware;
 } cw_core_options;
 
 /* In the first player's input, for a system that has a reset button: press it before each frame. */
@@ -60,6 +61,7 @@ typedef struct cw_core {
     /* Where loading replays frames: how many frames on a state would load fastest. Otherwise 0. */
     uint32_t frames_to_anchor;
     bool unwatched; /* set by a caller that does not look: `run` may leave the screen stale */
+    cw_readings readings;
 } cw_core;
 
 typedef struct cw_driver {
@@ -73,6 +75,9 @@ typedef struct cw_driver {
      * changes neither the machine nor the picture. `*frames_run` is set on failure too. */
     bool (*run)(cw_core *core, const cw_input *inputs, size_t count, uint32_t *frames_run,
                 cw_error *error);
+    /* From now on `run` fills `readings` for these cw_probe bits, as far as the core can. Sound is
+     * held for the whole of a call, so keep those under a minute of play. */
+    void (*probe)(cw_core *core, unsigned probes);
 
     /* Appends all that the future depends on (machine, cartridge RAM, clock) and the visible
      * frame. Saving changes nothing, and equal histories give equal bytes. These bytes are stored

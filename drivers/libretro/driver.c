@@ -50,6 +50,18 @@ static bool show_region(retro_core *self, int index) {
     return true;
 }
 
+static bool show_readings(retro_core *self) {
+    const cw_retro_shared *shared = self->shared;
+    cw_readings *readings = &self->core.readings;
+    readings->sound.samples = (const void *)shared->sound.data;
+    readings->sound.count = shared->sound.size / sizeof *readings->sound.samples;
+    readings->registers = shared->registers;
+    for (int i = 0; i < CW_MAX_REGISTERS; i++)
+        readings->registers.each[i].name[sizeof readings->registers.each->name - 1] = 0;
+    return shared->sound.size <= CW_RETRO_MAX_BYTES &&
+           (unsigned)readings->registers.count <= CW_MAX_REGISTERS;
+}
+
 /* A core's stray write can reach the shared memory, so nothing in it may lead us out of bounds. */
 static bool show_machine(retro_core *self, cw_error *error) {
     const cw_retro_shared *shared = self->shared;
@@ -58,7 +70,7 @@ static bool show_machine(retro_core *self, cw_error *error) {
                  MAX(shared->state.size, shared->request.size) <= CW_RETRO_MAX_BYTES;
     for (int i = 0; sound && i < shared->region_count; i++)
         sound = show_region(self, i);
-    if (!sound)
+    if (!sound || (self->core.readings.probes && !show_readings(self)))
         return cw_retro_process_abandon(self->process, "overwrote its host's memory", error);
     self->core.screen = (cw_screen){shared->rgba, shared->width, shared->height};
     self->core.region_count = shared->region_count;
@@ -110,6 +122,7 @@ static cw_core *open_path(const char *path, const cw_core_options *options, bool
     self->process = process;
     self->shared = process->shared;
     self->shared->clock.start_unix = options->clock_unix;
+    self->shared->hardware = options->hardware;
     if (!call(self, CW_RETRO_OPEN, options->save, options->save_size, error)) {
         *passed = self->shared->other_system;
         retro_close(&self->core);
@@ -147,6 +160,15 @@ static bool retro_run(cw_core *core, const cw_input *inputs, size_t count, uint3
     bool done = call(self, CW_RETRO_RUN, inputs, count * sizeof *inputs, error);
     *frames_run = self->shared->clock.frames - before;
     return done;
+}
+
+static void retro_probe(cw_core *core, unsigned probes) {
+    cw_retro_shared *shared = ((retro_core *)core)->shared;
+    unsigned served = CW_PROBE_PLAIN_COLORS | (shared->sample_rate > 0 ? CW_PROBE_SOUND : 0) |
+                      (shared->has_registers ? CW_PROBE_REGISTERS : 0);
+    shared->probes = probes & served;
+    shared->sound.size = 0;
+    core->readings = (cw_readings){.probes = probes & served, .sound.rate = shared->sample_rate};
 }
 
 static bool retro_save_state(cw_core *core, GByteArray *out, cw_error *error) {
@@ -234,6 +256,7 @@ const cw_driver cw_libretro_driver = {
     .open = retro_open,
     .close = retro_close,
     .run = retro_run,
+    .probe = retro_probe,
     .save_state = retro_save_state,
     .load_state = retro_load_state,
     .export_save = retro_export_save,

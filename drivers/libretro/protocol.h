@@ -53,12 +53,16 @@ typedef struct cw_retro_bytes {
 typedef struct cw_retro_shared {
     pid_t parent;
     cw_system system;
+    cw_hardware hardware;
+    unsigned probes; /* the cw_probe bits that are asked for */
 
     char library[64]; /* the core's own name for itself, in lower case */
     char version[64];
     uint16_t buttons;
     int players;
     double frames_per_second;
+    int sample_rate;
+    bool has_registers;
 
     atomic_uint heartbeat; /* goes up with every frame, replayed ones too */
     cw_retro_clock clock;
@@ -69,6 +73,7 @@ typedef struct cw_retro_shared {
     int height;
     int region_count;
     cw_retro_region regions[CW_MAX_REGIONS];
+    cw_registers registers;
 
     cw_error error;
     bool other_system; /* opening failed because this core is not for such images */
@@ -78,6 +83,7 @@ typedef struct cw_retro_shared {
     cw_retro_bytes request;
     cw_retro_bytes state;
     cw_retro_bytes memory;
+    cw_retro_bytes sound; /* of the last CW_RETRO_RUN */
     _Alignas(64) uint8_t rgba[CW_RETRO_MAX_PIXELS * 4];
 } cw_retro_shared;
 

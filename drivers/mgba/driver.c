@@ -48,6 +48,7 @@ static void close_core(cw_core *core) {
     machine->mcore->deinit(machine->mcore);
     if (machine->rom_view)
         mappedMemoryFree(machine->rom_view, machine->rom_view_size);
+    cw_mgba_free_probes(machine);
     g_free(machine->pixels);
     g_free(machine);
 }
@@ -121,12 +122,16 @@ static bool run(cw_core *core, const cw_input *inputs, size_t count, uint32_t *f
         left += inputs[i].frames;
     *frames_run = left;
     left += core->unwatched;
+    if (core->readings.probes)
+        cw_mgba_clear_readings(machine);
     for (size_t i = 0; i < count; i++) {
         for (uint32_t frame = 0; frame < inputs[i].frames; frame++) {
             machine->system->run_frame(machine, inputs[i].buttons[0], --left);
             machine->frames++;
         }
     }
+    if (core->readings.probes)
+        cw_mgba_show_readings(machine);
     refresh_regions(machine);
     return true;
 }
@@ -287,6 +292,7 @@ const cw_driver cw_mgba_driver = {
     .load_state = load_contained,
     .import_state = import_contained,
     .export_save = export_contained,
+    .probe = cw_mgba_probe,
     .clock_unix = clock_unix,
     .advance_clock = advance_clock,
 };

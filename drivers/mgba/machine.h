@@ -9,6 +9,14 @@
 #include "drivers/mgba/blocks.h"
 
 #include <mgba/core/core.h>
+#include <mgba/internal/gb/audio.h>
+
+typedef struct cw_mgba_probes {
+    struct mAVStream stream; /* the core has it while someone listens */
+    int left, right, summed; /* of the sample in the making */
+    GArray *samples;
+    GByteArray *serial;
+} cw_mgba_probes;
 
 /* A side's own struct begins with this one. */
 typedef struct cw_mgba {
@@ -30,6 +38,7 @@ typedef struct cw_mgba {
     uint64_t frames;         /* finished since `open`, or as the loaded state says */
 
     const char *fault; /* what ended the core, or NULL while it lives */
+    cw_mgba_probes probes;
 } cw_mgba;
 
 /* An mGBA savestate file, taken apart. Its ROM checksum has been found right. */
@@ -64,6 +73,11 @@ typedef struct cw_mgba_system {
     bool (*load)(cw_mgba *machine, const cw_blocks *blocks, cw_error *error);
     bool (*import)(cw_mgba *machine, const cw_mgba_import *file, cw_error *error);
     void (*export_save)(cw_mgba *machine, GByteArray *out);
+
+    unsigned probes;                 /* the cw_probe bits that the side serves */
+    void (*probe)(cw_mgba *machine); /* follows a change of `core.readings.probes` */
+    int (*mixing_rate)(const cw_mgba *machine);
+    cw_registers (*registers)(const cw_mgba *machine);
 } cw_mgba_system;
 
 extern const cw_mgba_system cw_mgba_gb;
@@ -87,5 +101,14 @@ void cw_mgba_add_flat_region(cw_mgba *machine, const char *name, cw_region_kind 
 
 /* Sets the alpha of `pixels`, where the core's renderers leave zero or flags of their own. */
 void cw_mgba_make_opaque(cw_mgba *machine);
+
+/* probes.c */
+void cw_mgba_probe(cw_core *core, unsigned wanted);
+/* These go before and after the frames of a call, while any probe is on. */
+void cw_mgba_clear_readings(cw_mgba *machine);
+void cw_mgba_show_readings(cw_mgba *machine);
+void cw_mgba_free_probes(cw_mgba *machine);
+/* After a load: tells the tone channels' mixer what NR50 and NR51 hold. */
+void cw_mgba_route_tones(struct GBAudio *tones, uint8_t volumes, uint8_t routes);
 
 #endif

@@ -49,7 +49,8 @@ static cw_core *open_core(const cw_console *console, int64_t clock_unix, const u
                                .hints = console->hints,
                                .clock_unix = clock_unix,
                                .save = save,
-                               .save_size = save_size};
+                               .save_size = save_size,
+                               .hardware = console->hardware};
     for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++)
         if (drivers[i]->accepts(&options))
             return drivers[i]->open(&options, error);
@@ -65,6 +66,8 @@ static bool replace_core(cw_console *console, cw_core *core) {
         console->core->driver->close(console->core);
     console->core = core;
     console->crash.status = CW_OK;
+    if (console->probes)
+        core->driver->probe(core, console->probes);
     return after_change(console, true, NULL, NULL);
 }
 
@@ -86,6 +89,7 @@ cw_console *cw_console_open(cw_rom *rom, const cw_console_options *options, cw_e
     console->core_option = g_strdup(options->core);
     console->speed = options->speed ?: CW_SPEED_EXACT;
     console->hints = options->hints;
+    console->hardware = options->hardware;
     int64_t clock_unix = options->clock_unix ?: cw_clock_of_save(options->save);
     return boot(console, clock_unix, options->save, error) ? g_steal_pointer(&console) : NULL;
 }
@@ -116,6 +120,12 @@ bool cw_console_run(cw_console *console, const cw_input *inputs, size_t count, c
     bool done = console->core->driver->run(console->core, inputs, count, &frames_run, &failure);
     console->frame += frames_run;
     return after_change(console, done, &failure, error);
+}
+
+unsigned cw_console_probe(cw_console *console, unsigned probes) {
+    console->probes = probes;
+    console->core->driver->probe(console->core, probes);
+    return console->core->readings.probes;
 }
 
 bool cw_console_reset(cw_console *console, cw_error *error) {

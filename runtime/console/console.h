@@ -11,6 +11,7 @@ typedef struct cw_console_options {
     cw_speed_hints hints;
     int64_t clock_unix;
     GBytes *save; /* or NULL */
+    cw_hardware hardware;
 } cw_console_options;
 
 /* XXH3-128, in canonical byte order. */
@@ -28,6 +29,8 @@ typedef struct cw_console {
     uint64_t frame;
     cw_speed speed;
     cw_speed_hints hints;
+    cw_hardware hardware;
+    unsigned probes;
     char *core_option;
     cw_error crash; /* CW_OK while the core lives */
     cw_digests digests;
@@ -43,6 +46,10 @@ bool cw_console_alive(const cw_console *console, cw_error *error);
 
 /* Runs the inputs and draws the last frame. On failure `frame` counts those that did run. */
 bool cw_console_run(cw_console *console, const cw_input *inputs, size_t count, cw_error *error);
+
+/* From now on each cw_console_run fills `core->readings` for these cw_probe bits. Returns those
+ * that the core serves. */
+unsigned cw_console_probe(cw_console *console, unsigned probes);
 
 /* A power cycle that keeps the battery save, the clock and the frame count. */
 bool cw_console_reset(cw_console *console, cw_error *error);

@@ -44,10 +44,36 @@ char *lockstep_difference(const cw_core *first, const cw_core *second, bool ram_
     return screen_difference(&first->screen, &second->screen);
 }
 
-static cw_core *open_at(const lockstep_plan *plan, cw_speed speed) {
+static bool same_bytes(const void *a, size_t a_size, const void *b, size_t b_size) {
+    return a_size == b_size && (!a_size || !memcmp(a, b, a_size));
+}
+
+static bool same_registers(const cw_registers *a, const cw_registers *b) {
+    return same_bytes(a->each, a->count * sizeof *a->each, b->each, b->count * sizeof *b->each);
+}
+
+static char *readings_difference(const cw_readings *a, const cw_readings *b) {
+    const size_t sample = sizeof *a->sound.samples;
+    unsigned both = a->probes & b->probes;
+    if (both & CW_PROBE_SOUND && !same_bytes(a->sound.samples, a->sound.count * sample,
+                                             b->sound.samples, b->sound.count * sample))
+        return g_strdup("the sound differs");
+    if (both & CW_PROBE_SERIAL && !same_bytes(a->serial, a->serial_size, b->serial, b->serial_size))
+        return g_strdup("the serial bytes differ");
+    if (both & CW_PROBE_BREAKPOINTS && !same_registers(&a->breakpoint, &b->breakpoint))
+        return g_strdup("the breakpoints differ");
+    if (both & CW_PROBE_REGISTERS && !same_registers(&a->registers, &b->registers))
+        return g_strdup("the registers differ");
+    return NULL;
+}
+
+static cw_core *open_at(const lockstep_plan *plan, cw_speed speed, unsigned probes) {
     cw_core_options options = plan->options;
     options.speed = speed;
-    return drive_open(plan->driver, &options);
+    cw_core *core = drive_open(plan->driver, &options);
+    if (probes)
+        core->driver->probe(core, probes);
+    return core;
 }
 
 static void play(cw_core *core, const cw_input step[2]) {
@@ -100,7 +126,7 @@ static cw_core *disturb(const lockstep_plan *plan, cw_core *core, cw_speed fresh
         play(core, detour);
     } else {
         core->driver->close(core);
-        core = open_at(plan, fresh_speed);
+        core = open_at(plan, fresh_speed, plan->probes);
     }
     load(core, state);
     return core;
@@ -121,7 +147,8 @@ static char *state_difference(cw_core *first, cw_core *second, GByteArray *a, GB
 bool lockstep_agrees(const lockstep_plan *plan) {
     cw_speed first_speed = plan->first_speed ? plan->first_speed : CW_SPEED_REFERENCE;
     cw_speed second_speed = plan->options.speed ? plan->options.speed : CW_SPEED_EXACT;
-    cw_core *first = open_at(plan, first_speed), *second = open_at(plan, second_speed);
+    cw_core *first = open_at(plan, first_speed, plan->first_probes);
+    cw_core *second = open_at(plan, second_speed, plan->probes);
     GRand *random = g_rand_new_with_seed(plan->seed);
     g_autoptr(GByteArray) state = g_byte_array_new();
     g_autoptr(GByteArray) other_state = g_byte_array_new();
@@ -136,6 +163,7 @@ bool lockstep_agrees(const lockstep_plan *plan) {
         bool switches = plan->mode == LOCKSTEP_SWITCH_SPEED && i % 2 == 0;
         second = disturb(plan, second, switches ? first_speed : second_speed, random, state);
         difference = lockstep_difference(first, second, plan->ram_only);
+        difference = difference ?: readings_difference(&first->readings, &second->readings);
         if (!difference && plan->same_states)
             difference = state_difference(first, second, state, other_state);
     }

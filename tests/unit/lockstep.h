@@ -22,9 +22,11 @@ typedef struct lockstep_plan {
     int steps;
     int max_step_frames; /* a step is 1 to this many frames; zero means 24 */
     uint32_t seed;
-    bool ram_only;    /* leaves out the device regions */
-    bool same_states; /* also compares the bytes of save_state */
-    const char *name; /* for the message */
+    bool ram_only;         /* leaves out the device regions */
+    bool same_states;      /* also compares the bytes of save_state */
+    unsigned probes;       /* cw_probe bits for the second core */
+    unsigned first_probes; /* and for the first. What both have is compared. */
+    const char *name;      /* for the message */
 } lockstep_plan;
 
 /* Whether the cores agreed throughout. If not, it prints the first difference. */

@@ -283,9 +283,10 @@ SWEEP(outside_games_agree, LOCKSTEP_PLAY, 8100, "games-*")
 SWEEP(local_games_agree, LOCKSTEP_PLAY, 8100, "local")
 SWEEP(outside_games_move, LOCKSTEP_SWITCH_SPEED, 2000, "games-*")
 SWEEP(local_games_move, LOCKSTEP_SWITCH_SPEED, 2000, "local")
+SWEEP(test_roms_agree, LOCKSTEP_PLAY, 100, "tests-*")
 SWEEP(test_roms_move, LOCKSTEP_SWITCH_SPEED, 100, "tests-*")
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(our_game_agrees_at_both_speeds),
         cmocka_unit_test(cores_on_threads_keep_to_themselves),
@@ -301,7 +302,10 @@ int main(void) {
         cmocka_unit_test(local_games_agree),
         cmocka_unit_test(outside_games_move),
         cmocka_unit_test(local_games_move),
+        cmocka_unit_test(test_roms_agree),
         cmocka_unit_test(test_roms_move),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, load_game, free_game);
 }

@@ -40,6 +40,8 @@ static bool declare_options(const struct retro_variable *variable) {
 
 static bool answer_option(struct retro_variable *variable) {
     variable->value = options && variable->key ? g_hash_table_lookup(options, variable->key) : NULL;
+    if (variable->value)
+        variable->value = cw_probes_option(variable->key) ?: variable->value;
     return variable->value;
 }
 
@@ -105,6 +107,8 @@ bool cw_host_environment(unsigned command, void *data) {
         return false;
     switch (command) {
     case RETRO_ENVIRONMENT_GET_VARIABLE_UPDATE:
+        *(bool *)data = cw_probes_take_option_change();
+        return true;
     case RETRO_ENVIRONMENT_GET_OVERSCAN: *(bool *)data = false; return true;
     case RETRO_ENVIRONMENT_GET_CAN_DUPE: *(bool *)data = true; return true;
     case RETRO_ENVIRONMENT_SET_VARIABLES: return declare_options(data);

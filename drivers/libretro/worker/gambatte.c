@@ -45,6 +45,7 @@ static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
                        "%s is not built as gambatte v0.5.0 is known to be. Use the package "
                        "libretro-gambatte.",
                        cw_host.core_path);
+    cw_host.shared->has_registers = true;
     if (battery_save->size && !cw_gambatte_import_save(core_state(), battery_save, error))
         return false;
     return cw_host.core.unserialize(core_state(), core_size);
@@ -123,6 +124,14 @@ static void show_regions(const uint8_t *state) {
     show_fixed("io", CW_REGION_DEVICE, 0xFF00, 0x80, io);
 }
 
+static void show_registers(const uint8_t *state) {
+    static const char *const names[] = {"a", "f", "b", "c", "d", "e", "h", "l", "sp", "pc"};
+    cw_registers *registers = &cw_host.shared->registers;
+    registers->count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        cw_registers_add(registers, names[i], cw_gambatte_get(state, names[i]));
+}
+
 static bool show(void) {
     uint8_t *state = core_state();
     serialize();
@@ -131,6 +140,8 @@ static bool show(void) {
     cw_machine_seal(&cw_host.shared->state,
                     (cw_machine_header){CW_MACHINE_GAMBATTE, core_size, objects_size});
     show_regions(state);
+    if (cw_host.shared->probes & CW_PROBE_REGISTERS)
+        show_registers(state);
     return true;
 }
 

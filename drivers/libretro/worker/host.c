@@ -2,7 +2,10 @@
 #include "drivers/libretro/worker/host.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <string.h>
+
+enum { MAX_SAMPLE_RATE = 1 << 22 };
 
 cw_retro_host cw_host;
 
@@ -33,15 +36,6 @@ static int16_t input_state(unsigned port, unsigned device, unsigned index, unsig
 }
 
 static void input_poll(void) {
-}
-
-static void audio_sample(int16_t left, int16_t right) {
-    (void)left, (void)right;
-}
-
-static size_t audio_batch(const int16_t *samples, size_t frames) {
-    (void)samples;
-    return frames;
 }
 
 static bool bind_functions(cw_error *error) {
@@ -123,6 +117,8 @@ static bool describe_console(cw_error *error) {
                        shared->library, av.geometry.base_width, av.geometry.base_height,
                        av.timing.fps);
     shared->frames_per_second = av.timing.fps;
+    bool audible = av.timing.sample_rate >= 1 && av.timing.sample_rate <= MAX_SAMPLE_RATE;
+    shared->sample_rate = audible ? (int)lround(av.timing.sample_rate) : 0;
     return true;
 }
 
@@ -145,8 +141,8 @@ bool cw_host_load_game(cw_error *error) {
     cw_host.core.set_environment(cw_host_environment);
     cw_host.core.init();
     cw_host.core.set_video_refresh(cw_video_refresh);
-    cw_host.core.set_audio_sample(audio_sample);
-    cw_host.core.set_audio_sample_batch(audio_batch);
+    cw_host.core.set_audio_sample(cw_probes_take_sample);
+    cw_host.core.set_audio_sample_batch(cw_probes_take_sound);
     cw_host.core.set_input_poll(input_poll);
     cw_host.core.set_input_state(input_state);
     if (!cw_host.core.load_game(&game) || cw_host.has_quit)

@@ -24,7 +24,7 @@ typedef struct cw_retro_host {
     const char *extension;
     const char *folder;
     const char *bios_folder; /* or NULL */
-    const uint8_t *image;
+    uint8_t *image;
     size_t image_size;
     struct {
 #define DECLARE(name) __typeof__(retro_##name) *(name);
@@ -58,6 +58,17 @@ void cw_host_show_region(cw_region region);
 
 /* environment.c */
 bool cw_host_environment(unsigned command, void *data);
+
+/* probes.c */
+size_t cw_probes_take_sound(const int16_t *samples, size_t count);
+void cw_probes_take_sample(int16_t left, int16_t right);
+/* What a probe or the choice of hardware makes of a core's option, or NULL. */
+const char *cw_probes_option(const char *key);
+/* Whether the core must read its options again. A state can bring its own with it. */
+bool cw_probes_take_option_change(void);
+void cw_probes_note_load(void);
+/* Comes between loading the core and loading the game. */
+bool cw_probes_fit_hardware(cw_error *error);
 
 /* bios.c */
 /* Puts the user's BIOS files in the private folder. */

@@ -62,13 +62,15 @@ static bool show(void) {
 }
 
 static bool open_console(cw_error *error) {
-    if (!cw_host_load_core(error))
+    if (!cw_host_load_core(error) || !cw_probes_fit_hardware(error))
         return false;
     machine = cw_gambatte_is_known() ? &cw_gambatte_machine : &cw_any_core_machine;
     return machine->power_on(&cw_host.shared->request, error) && show();
 }
 
 static bool run(const cw_input *inputs, size_t count, cw_error *error) {
+    if (cw_host.shared->probes)
+        cw_host.shared->sound.size = 0;
     uint64_t left = 0;
     for (size_t i = 0; i < count; i++)
         left += inputs[i].frames;
@@ -89,6 +91,7 @@ static bool load_state(const cw_retro_bytes *state, cw_error *error) {
     if (state->size < sizeof *header || header->extra_size > state->size ||
         state->size != sizeof *header + header->core_size + header->extra_size)
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The state's parts do not add up.");
+    cw_probes_note_load();
     return machine->load_state(state, cw_host.shared->requested_clock, error) && show();
 }
 

@@ -182,11 +182,26 @@ static void complete_mapper(struct GB *gb) {
         memory->romBank1 = memory->romBank + GB_SIZE_CART_HALFBANK;
 }
 
+/* What a Game Boy Color's boot ROM gives a cartridge without colour that it does not know. */
+static void give_default_colors(struct GB *gb) {
+    static const uint32_t background[] = {0xFFFFFF, 0x7BFF31, 0x0063C6, 0};
+    static const uint32_t sprites[] = {0xFFFFFF, 0xFF8484, 0x943939, 0};
+    for (unsigned i = 0; i < G_N_ELEMENTS(gb->video.dmgPalette); i++)
+        GBVideoSetPalette(&gb->video, i, (i < 4 ? background : sprites)[i % 4]);
+}
+
+static void choose_model(struct GB *gb, cw_model model) {
+    bool has_color = header(gb)->cgb & 0x80;
+    gb->model = (model ? model == CW_MODEL_CGB : has_color) ? GB_MODEL_CGB : GB_MODEL_DMG;
+    if (cw_gb_is_color(gb) && !has_color)
+        give_default_colors(gb);
+}
+
 bool cw_gb_insert_cartridge(cw_gb *self, const cw_core_options *options, cw_error *error) {
     struct GB *gb = self->gb;
     if (!load_rom(&self->base, error))
         return false;
-    gb->model = header(gb)->cgb & 0x80 ? GB_MODEL_CGB : GB_MODEL_DMG;
+    choose_model(gb, options->hardware.model);
     gb->video.sgbBorders = false;
     self->base.mcore->reset(self->base.mcore);
     complete_mapper(gb);

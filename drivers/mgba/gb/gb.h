@@ -9,7 +9,7 @@
 #include <mgba/internal/gb/renderers/software.h>
 #include <mgba/internal/sm83/sm83.h>
 
-enum { CW_GB_MBC2_CELLS = 512 };
+enum { CW_GB_MBC2_CELLS = 512, CW_GB_BREAKPOINT = 0x40 /* LD B,B */ };
 
 typedef struct cw_gb {
     cw_mgba base;
@@ -22,6 +22,7 @@ typedef struct cw_gb {
     bool frame_cut_short;
 
     uint8_t mbc2_cells[CW_GB_MBC2_CELLS];
+    struct GBSIODriver serial_port;
 } cw_gb;
 
 static inline bool cw_gb_is_color(const struct GB *gb) {
@@ -56,6 +57,14 @@ bool cw_gb_insert_cartridge(cw_gb *self, const cw_core_options *options, cw_erro
 void cw_gb_export_save(cw_mgba *machine, GByteArray *out);
 /* The cartridge's RAM as the CPU reads it, and its size. */
 const uint8_t *cw_gb_cartridge_ram(cw_gb *self, size_t *size);
+
+/* probes.c */
+
+void cw_gb_probe(cw_mgba *machine);
+cw_registers cw_gb_registers(const cw_mgba *machine);
+/* The core's SM83Tick and its runFrame, which also note breakpoints. */
+void cw_gb_tick_watching(cw_gb *self);
+void cw_gb_run_frame_watching(cw_gb *self);
 
 /* state.c */
 

@@ -147,6 +147,8 @@ INLINE int get_operand_to_modify(run *s, int reg, int bytes) {
 }
 
 INLINE bool move(run *s, int op) {
+    if (op == CW_GB_BREAKPOINT && s->lane->watcher)
+        return false;
     int value = get_operand(s, Z(op), 1);
     return value >= 0 && set_operand(s, Y(op), value, 1) &&
            retire(s, 1, Y(op) == AT_HL || Z(op) == AT_HL ? 2 : 1);

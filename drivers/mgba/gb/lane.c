@@ -39,7 +39,7 @@ void cw_gb_lane_aim(cw_gb_lane *lane) {
 /* An OAM DMA is among these only while its wait is skipped: the interpreter never runs in one. */
 static bool falls_behind(const struct GB *gb, const struct mTimingEvent *event) {
     return event == &gb->video.modeEvent || event == &gb->timer.event ||
-           event == &gb->audio.sampleEvent || event == &gb->memory.dmaEvent;
+           (event == &gb->audio.sampleEvent && !gb->stream) || event == &gb->memory.dmaEvent;
 }
 
 static void take_over(cw_gb_lane *lane, bool sound_is_barrier) {
@@ -204,9 +204,10 @@ static bool try_lane(cw_gb_lane *lane) {
     return fetch_is_plain(lane->gb) && run_lane(lane);
 }
 
-static void step_core(struct SM83Core *cpu) {
+static void step_core(const cw_gb_lane *lane) {
+    struct SM83Core *cpu = lane->cpu;
     do
-        SM83Tick(cpu);
+        lane->watcher ? cw_gb_tick_watching(lane->watcher) : SM83Tick(cpu);
     while (cpu->executionState != SM83_CORE_FETCH && !cpu->halted);
 }
 
@@ -265,10 +266,10 @@ void cw_gb_lane_run_frame(cw_gb_lane *lane, bool shown) {
             cpu->irqh.processEvents(cpu);
         } else {
             refusals = try_lane(lane) ? 0 : refusals + 1;
-            if (refusals > PATIENCE)
+            if (refusals > PATIENCE && !lane->watcher)
                 SM83Run(cpu);
             else if (!cpu->halted)
-                step_core(cpu);
+                step_core(lane);
         }
     }
     gb->video.frameskipCounter = 0;
@@ -287,7 +288,7 @@ cw_gb_lane *cw_gb_lane_new(struct GB *gb) {
     lane->cpu = gb->cpu;
     cw_gb_video_install(lane);
     lane->painter = cw_gb_painter_new(gb);
-    cw_gb_sound_install(gb);
+    cw_gb_sound_install(lane);
     cw_gb_dma_install(lane);
     return lane;
 }

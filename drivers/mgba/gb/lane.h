@@ -82,7 +82,9 @@ typedef struct cw_gb_lane {
 
     cw_gb_handler end_of_mode[4]; /* the core's own */
     cw_gb_handler copy_hdma_byte;
+    cw_gb_handler mix_block;
     cw_gb_painter *painter;
+    cw_gb *watcher; /* if set, breakpoints are left to the core and noted there */
 } cw_gb_lane;
 
 static inline cw_tick cw_gb_now(const cw_gb_lane *lane) {
@@ -171,7 +173,8 @@ cw_tick cw_gb_timer_next_barrier(const struct GB *gb, bool including_sound);
 
 /* sound.c */
 
-void cw_gb_sound_install(struct GB *gb);
+/* Call it again when someone begins or ceases to listen. */
+void cw_gb_sound_install(cw_gb_lane *lane);
 void cw_gb_sound_catch_up(struct GB *gb, cw_tick time);
 /* Takes the samples up to `time` and sets the core's time to it. Call this just before anything
  * that makes the core run the channels, and only then. */

@@ -2,7 +2,9 @@
  *
  * The core takes a sample every 64 ticks, in blocks of 32, and moves the channels on for each.
  * Programs can see where the channels stand, but of a run of samples only the last one decides
- * that. So the others are left out, and nothing is mixed. */
+ * that. So the others are left out, and nothing is mixed.
+ *
+ * While someone listens, the core takes every sample, and the end of each block is a barrier. */
 #include "drivers/mgba/gb/lane.h"
 
 enum { SAMPLE_TICKS = 64, BLOCK_TICKS = SAMPLE_TICKS * GB_MAX_SAMPLES };
@@ -72,7 +74,8 @@ void cw_gb_sound_prepare(struct GB *gb, cw_tick time) {
     struct GBAudio *audio = &gb->audio;
     /* The core lets the first sample of a block wait for one more tick. */
     cw_tick since_block = (time - audio->lastSample) % BLOCK_TICKS;
-    take_samples_until(audio, since_block == SAMPLE_TICKS ? time - 1 : time);
+    if (!gb->stream)
+        take_samples_until(audio, since_block == SAMPLE_TICKS ? time - 1 : time);
     cw_gb_set_core_time(gb, time);
 }
 
@@ -88,6 +91,8 @@ static void end_block(struct mTiming *timing, void *context, uint32_t late) {
     mTimingSchedule(timing, &audio->sampleEvent, (int32_t)(BLOCK_TICKS - late));
 }
 
-void cw_gb_sound_install(struct GB *gb) {
-    gb->audio.sampleEvent.callback = end_block;
+void cw_gb_sound_install(cw_gb_lane *lane) {
+    struct mTimingEvent *event = &lane->gb->audio.sampleEvent;
+    lane->mix_block = lane->mix_block ?: event->callback;
+    event->callback = lane->gb->stream ? lane->mix_block : end_block;
 }

@@ -209,6 +209,9 @@ static bool deserialize(struct GB *gb, const core_state *state, cw_error *error)
     }
     memcpy(gb->memory.io, state->io, sizeof gb->memory.io);
     cw_gb_renderer(gb)->objMax = 0;
+    /* The core would mix these in from the old machine. */
+    gb->audio.ch4.nSamples = gb->audio.ch4.samples = 0;
+    cw_mgba_route_tones(&gb->audio, state->io[GB_REG_NR50], state->io[GB_REG_NR51]);
     return true;
 }
 

@@ -72,7 +72,10 @@ static void run_frame(cw_mgba *machine, uint16_t buttons, uint64_t frames_left) 
     if (self->lane) {
         cw_gb_lane_run_frame(self->lane, frames_left == 0);
     } else {
-        machine->mcore->runFrame(machine->mcore);
+        if (machine->core.readings.probes & CW_PROBE_BREAKPOINTS)
+            cw_gb_run_frame_watching(self);
+        else
+            machine->mcore->runFrame(machine->mcore);
         if (frames_left == 0)
             cw_mgba_make_opaque(machine);
     }
@@ -138,6 +141,11 @@ static void list_regions(cw_mgba *machine) {
                             self->gb->memory.io);
 }
 
+static int mixing_rate(const cw_mgba *machine) {
+    (void)machine;
+    return 1 << 17;
+}
+
 const cw_mgba_system cw_mgba_gb = {
     .platform = mPLATFORM_GB,
     .size = sizeof(cw_gb),
@@ -155,4 +163,8 @@ const cw_mgba_system cw_mgba_gb = {
     .load = cw_gb_load,
     .import = cw_gb_import,
     .export_save = cw_gb_export_save,
+    .probes = CW_PROBE_SOUND | CW_PROBE_REGISTERS | CW_PROBE_SERIAL | CW_PROBE_BREAKPOINTS,
+    .probe = cw_gb_probe,
+    .mixing_rate = mixing_rate,
+    .registers = cw_gb_registers,
 };

@@ -40,7 +40,7 @@ typedef struct cw_gba_battery {
 typedef struct cw_gba_stock {
     struct ARMMemory memory;
     struct GBAVideoRenderer renderer;
-    cw_gba_event_handler *start_hblank, *start_line, *transfer;
+    cw_gba_event_handler *start_hblank, *start_line, *transfer, *mix;
 } cw_gba_stock;
 
 enum { CW_TILE_SIZE = 32 };
@@ -155,6 +155,8 @@ typedef enum cw_gba_watch {
 } cw_gba_watch;
 
 void cw_gba_install_events(cw_gba *board);
+/* Follows a change in whether someone listens. */
+void cw_gba_choose_mixer(cw_mgba *machine);
 /* Takes back the events that the core sets aside after a reset or a load. */
 void cw_gba_resume_events(cw_gba *board);
 /* Does the core's work at an instruction boundary where events are due, for as long as they are

@@ -4,6 +4,7 @@
  * overflow that raises no interrupt, starts no transfer and draws nothing. They stay in the core's
  * queue, due when the core would have them, so the core can take over at any moment. While the
  * processor is halted or waits in a loop, all of them up to the next loud event pass in one move.
+ * While someone listens, samples and timers are loud.
  */
 #include "drivers/mgba/gba/board.h"
 
@@ -247,6 +248,8 @@ static int32_t quiet_cycles(const cw_gba *board, const struct mTimingEvent *even
     struct GBA *gba = board->gba;
     if (event == &gba->video.event)
         return video_quiet_cycles(board, watched);
+    if (gba->stream)
+        return 0;
     if (event == &gba->audio.sampleEvent)
         return FAR;
     int timer = timer_of(gba, event);
@@ -331,9 +334,15 @@ static void find_scanline_handlers(cw_gba *board) {
     CW_IO(gba, DISPSTAT) = status;
 }
 
+void cw_gba_choose_mixer(cw_mgba *machine) {
+    cw_gba *board = (cw_gba *)machine;
+    board->gba->audio.sampleEvent.callback =
+        board->fast && !board->gba->stream ? sample_in_silence : board->stock.mix;
+}
+
 void cw_gba_install_events(cw_gba *board) {
     find_scanline_handlers(board);
     cw_gba_resume_events(board);
-    if (board->fast)
-        board->gba->audio.sampleEvent.callback = sample_in_silence;
+    board->stock.mix = board->gba->audio.sampleEvent.callback;
+    cw_gba_choose_mixer(&board->base);
 }

@@ -214,6 +214,28 @@ static void forget_waveforms(struct GBA *gba) {
     tones->ch4.lfsr = tones->ch4.nSamples = tones->ch4.samples = 0;
 }
 
+static void recall_waveforms(struct GBAAudio *audio, const struct GBAAudio *before) {
+    memcpy(audio->currentSamples, before->currentSamples, sizeof audio->currentSamples);
+    audio->chA = before->chA;
+    audio->chB = before->chB;
+    audio->psg.ch1 = before->psg.ch1;
+    audio->psg.ch2 = before->psg.ch2;
+    audio->psg.ch3 = before->psg.ch3;
+    audio->psg.ch4 = before->psg.ch4;
+}
+
+/* Follows a load. A state has the mixer's settings only in the registers, and no waveforms. */
+static void restart_mixer(struct GBA *gba) {
+    struct GBAAudio *audio = &gba->audio;
+    uint16_t tones = CW_IO(gba, SOUNDCNT_LO), levels = CW_IO(gba, SOUNDCNT_HI);
+    cw_mgba_route_tones(&audio->psg, tones, tones >> 8);
+    audio->volume = GBARegisterSOUNDCNT_HIGetVolume(levels);
+    audio->volumeChA = GBARegisterSOUNDCNT_HIGetVolumeChA(levels);
+    audio->volumeChB = GBARegisterSOUNDCNT_HIGetVolumeChB(levels);
+    audio->psg.ch4.lfsr = audio->psg.ch4.power ? 0x7F : 0x7FFF; /* zero would stay silent */
+    memset(audio->currentSamples, 0, sizeof audio->currentSamples);
+}
+
 static void take_variables(live_state *live, const struct GBA *gba) {
     {
         const struct GBA *from = gba;
@@ -268,6 +290,7 @@ static void take_live(cw_gba *board, live_state *live) {
 void cw_gba_save(cw_mgba *machine, GByteArray *out) {
     cw_gba *board = (cw_gba *)machine;
     live_state live;
+    const struct GBAAudio audio = board->gba->audio;
     forget_waveforms(board->gba);
     take_live(board, &live);
     cw_blocks_add(out, "LIVE", LIVE_VERSION, &live, sizeof live);
@@ -277,6 +300,7 @@ void cw_gba_save(cw_mgba *machine, GByteArray *out) {
     machine->mcore->saveState(machine->mcore, core);
     /* The core reads its registers as a game would, which has effects. */
     put_variables(&live, board->gba);
+    recall_waveforms(&board->gba->audio, &audio);
 
     cw_blocks_add(out, "SRAM", 1, board->battery.bytes, cw_gba_battery_size(board));
     cw_gba_save_prints(board, out);
@@ -456,6 +480,7 @@ bool cw_gba_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
     } else if (!load_by_core(board, core.data, error)) {
         return false;
     }
+    restart_mixer(board->gba);
     cw_gba_fill_battery(board, battery.data, battery.size);
     return true;
 }

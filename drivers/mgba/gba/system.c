@@ -74,6 +74,24 @@ static void list_regions(cw_mgba *machine) {
                             gba->video.oam.raw);
 }
 
+static int mixing_rate(const cw_mgba *machine) {
+    const struct GBAAudio *audio = &((const cw_gba *)machine)->gba->audio;
+    return 32768 << GBARegisterSOUNDBIASGetResolution(audio->soundbias);
+}
+
+static cw_registers registers(const cw_mgba *machine) {
+    static const char *const names[] = {"r0", "r1", "r2",  "r3",  "r4",  "r5", "r6", "r7",
+                                        "r8", "r9", "r10", "r11", "r12", "sp", "lr"};
+    const struct ARMCore *cpu = ((const cw_gba *)machine)->cpu;
+    cw_registers all = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        cw_registers_add(&all, names[i], cpu->gprs[i]);
+    uint32_t prefetched = cpu->executionMode == MODE_THUMB ? WORD_SIZE_THUMB : WORD_SIZE_ARM;
+    cw_registers_add(&all, "pc", cpu->gprs[ARM_PC] - prefetched);
+    cw_registers_add(&all, "cpsr", cpu->cpsr.packed);
+    return all;
+}
+
 const cw_mgba_system cw_mgba_gba = {
     .platform = mPLATFORM_GBA,
     .size = sizeof(cw_gba),
@@ -91,4 +109,8 @@ const cw_mgba_system cw_mgba_gba = {
     .load = cw_gba_load,
     .import = cw_gba_import,
     .export_save = cw_gba_export_battery,
+    .probes = CW_PROBE_SOUND | CW_PROBE_REGISTERS,
+    .probe = cw_gba_choose_mixer,
+    .mixing_rate = mixing_rate,
+    .registers = registers,
 };
