@@ -12,6 +12,7 @@ cw_action cw_action_begin(cw_spending *spent, const cw_action *outer, uint32_t m
         .frame_limit = MIN(spent->frames + max_frames, outer ? outer->frame_limit : UINT32_MAX),
         .press_limit = MIN(spent->presses + max_presses, outer ? outer->press_limit : UINT32_MAX),
         .first_page = cw_transcript_mark(&spent->transcript),
+        .is_inner = outer != NULL,
         .fields = fields,
         .error = error,
     };
@@ -94,22 +95,24 @@ bool cw_action_count_press(cw_action *action) {
     return true;
 }
 
-static bool glimpse_text(cw_action *action) {
+static bool glimpse_text(cw_action *action, const cw_scene *scene) {
     cw_spending *spent = action->spent;
     cw_error failure;
     failure.status = CW_WRONG_SCENE;
     json_auto_t *dialog =
-        spent->scene.mode != CW_MODE_OVERWORLD && cw_profile_has(spent->profile, CW_HOOK_DIALOG)
+        scene->mode != CW_MODE_OVERWORLD && cw_profile_has(spent->profile, CW_HOOK_DIALOG)
             ? cw_profile_ask(spent->profile, &spent->console->memory, CW_HOOK_DIALOG, NULL,
                              &failure)
             : NULL;
     if (dialog && !cw_json_text(dialog, "text"))
         return cw_fail(action->error, CW_PROFILE_ERROR,
                        "The profile failed: `dialog` must give a `text`");
-    if (dialog) {
+    if (dialog && scene->focus == CW_FOCUS_MENU)
+        cw_transcript_see_question(&spent->transcript, cw_json_text(dialog, "text"));
+    else if (dialog)
         cw_transcript_see(&spent->transcript, cw_json_text(dialog, "text"));
+    if (dialog)
         return true;
-    }
     if (failure.status == CW_PROFILE_ERROR)
         return cw_fail(action->error, CW_PROFILE_ERROR, "%s", failure.message);
     if (failure.status == CW_WRONG_SCENE && spent->transcript.last_seen &&
@@ -126,7 +129,26 @@ bool cw_action_look(cw_action *action) {
     if (now->mode != before.mode || now->focus != before.focus ||
         now->input_ready != before.input_ready)
         spent->steady_polls = 0;
-    return glimpse_text(action);
+    return glimpse_text(action, now);
+}
+
+bool cw_action_run_raw(cw_action *action, const cw_input *inputs, size_t count) {
+    if (!action->is_inner)
+        return cw_action_run(action, inputs, count);
+    cw_spending *spent = action->spent;
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t done = 0; done < inputs[i].frames; done += POLL_FRAMES) {
+            cw_input part = inputs[i];
+            part.frames = MIN(POLL_FRAMES, part.frames - done);
+            cw_scene scene;
+            if (!cw_action_run(action, &part, 1))
+                return false;
+            cw_sandbox_refill(spent->profile->sandbox);
+            if (cw_scene_read(spent->profile, &spent->console->memory, &scene, NULL) &&
+                !glimpse_text(action, &scene))
+                return false;
+        }
+    return true;
 }
 
 bool cw_action_hold(cw_action *action, uint16_t buttons, uint32_t frames) {

@@ -34,6 +34,7 @@ typedef struct cw_action {
     size_t first_page;
     const char *outcome; /* NULL until it ends with one */
     bool completed;
+    bool is_inner;  /* a profile's action has called it */
     json_t *fields; /* further fields of its result or refusal; borrowed */
     cw_error *error;
 } cw_action;
@@ -57,6 +58,8 @@ bool cw_action_stop_for_scene(cw_action *action);
 
 /* Runs raw inputs, and asks the profile nothing. */
 bool cw_action_run(cw_action *action, const cw_input *inputs, size_t count);
+/* The same, except that within another action it adds what it sees to the transcript. */
+bool cw_action_run_raw(cw_action *action, const cw_input *inputs, size_t count);
 /* Counts one press against the budget. */
 bool cw_action_count_press(cw_action *action);
 

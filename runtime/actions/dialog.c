@@ -2,7 +2,8 @@
  * and never reopens a conversation. */
 #include "runtime/actions/engines.h"
 
-enum { MAX_IGNORED_PRESSES = 20, UNKNOWN_FRAMES = 300, BOX_GONE_FRAMES = 60, POLL_FRAMES = 2 };
+/* A game may ignore presses for as long as a jingle plays. */
+enum { MAX_IGNORED_PRESSES = 80, UNKNOWN_FRAMES = 300, BOX_GONE_FRAMES = 60, POLL_FRAMES = 2 };
 
 static bool end_at_choice(cw_action *action) {
     cw_spending *spent = action->spent;

@@ -34,6 +34,18 @@ void cw_transcript_see(cw_transcript *transcript, const char *text) {
     transcript->last_seen = seen;
 }
 
+void cw_transcript_see_question(cw_transcript *transcript, const char *text) {
+    g_autofree char *line = g_strstrip(g_strdelimit(g_strdup(text), "\n", ' '));
+    size_t count = json_array_size(transcript->pages);
+    const char *last_page = json_string_value(json_array_get(transcript->pages, count - 1));
+    if (!last_page || *transcript->last_seen || !g_str_has_suffix(last_page, line)) {
+        cw_transcript_see(transcript, text);
+        return;
+    }
+    g_free(transcript->last_seen);
+    transcript->last_seen = g_strstrip(g_strdup(text));
+}
+
 size_t cw_transcript_mark(const cw_transcript *transcript) {
     return json_array_size(transcript->pages);
 }

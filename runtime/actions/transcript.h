@@ -14,6 +14,9 @@ typedef struct cw_transcript {
 
 /* Adds a glimpse: the lines that are on the screen now. "" is a closed or cleared box. */
 void cw_transcript_see(cw_transcript *transcript, const char *text);
+/* The same under an open menu. A question that was lost from sight while its menu opened is not
+ * asked a second time. */
+void cw_transcript_see_question(cw_transcript *transcript, const char *text);
 
 /* How many pages are finished. */
 size_t cw_transcript_mark(const cw_transcript *transcript);

@@ -14,7 +14,7 @@ enum {
 };
 
 static bool release(cw_action *action, uint32_t frames) {
-    return cw_action_run(action, &(cw_input){.frames = frames}, 1);
+    return cw_action_run_raw(action, &(cw_input){.frames = frames}, 1);
 }
 
 /* Waits until the profile says that input is ready, or a fixed time while it cannot say. */
@@ -45,7 +45,7 @@ static bool press_all(cw_call *call, cw_input hold) {
         {.frames = (uint32_t)cw_json_int(call->params, "settle_frames", BLIND_SETTLE_FRAMES)}};
     for (int64_t left = cw_json_int(call->params, "repeat", 1); left > 0; left--)
         if (!cw_action_count_press(action) ||
-            !cw_action_run(action, inputs, waits_for_game || !inputs[1].frames ? 1 : 2) ||
+            !cw_action_run_raw(action, inputs, waits_for_game || !inputs[1].frames ? 1 : 2) ||
             (waits_for_game && !settle(action)))
             return false;
     return true;

@@ -121,6 +121,19 @@ def test_text_that_closes_by_itself_is_in_the_transcript(game):
     assert to_question(game).select_menu_entry(entry=1)["transcript"][1] == "WICKIT joined Al!"
 
 
+@pytest.mark.parametrize(
+    "steps",
+    ["game.press('a')", "game.press('a', 4, 600)", "game.press('a', 4, 0) game.advance(600)"],
+)
+def test_text_during_the_raw_input_of_an_action_is_in_its_transcript(serve, tmp_path, steps):
+    (tmp_path / "profile.lua").write_text(f"""
+        local profile = inherit("lanternfall")
+        profile.actions = {{ agree = {{ help = "", run = function(game) {steps} end }} }}
+        return profile""")
+    game = to_question(serve(GAME_GB, "--profile", tmp_path, "--draft"))
+    assert game.agree()["transcript"][1] == "WICKIT joined Al!"
+
+
 @pytest.mark.parametrize("wait", [1, 2, 3, 4])
 def test_a_scrolled_list_that_polls_every_fourth_frame(game, wait):
     to_shop(game).advance(frames=wait)

@@ -1,12 +1,15 @@
 #include "runtime/actions/transcript.h"
 #include "tests/unit/fixtures.h"
 
-/* `glimpses` and `pages` have "|" between their items. */
+/* `glimpses` and `pages` have "|" between their items. A glimpse under a menu begins with ">". */
 static void expect(const char *glimpses, const char *pages) {
     cw_transcript transcript = {0};
     g_auto(GStrv) seen = g_strsplit(glimpses, "|", -1);
     for (char **text = seen; *text; text++)
-        cw_transcript_see(&transcript, *text);
+        if (**text == '>')
+            cw_transcript_see_question(&transcript, *text + 1);
+        else
+            cw_transcript_see(&transcript, *text);
     json_auto_t *list = cw_transcript_since(&transcript, 0);
     g_autofree char *joined = cw_json_join(list, NULL);
     g_autoptr(GString) wanted = g_string_new(pages);
@@ -30,11 +33,18 @@ static void a_repeated_message_counts_twice(void **state) {
     expect("Hit!||Hit!|H|Hit!", "Hit!|Hit!|Hit!");
 }
 
+static void a_question_that_shows_again_under_its_menu_counts_once(void **state) {
+    (void)state;
+    expect("So\nis it?||>So\nis it?|>So\nis it?|Good.", "So is it?|Good.");
+    expect("Hello.||>Is it?", "Hello.|Is it?");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_that_prints_is_one_page),
         cmocka_unit_test(text_that_scrolls_is_not_repeated),
         cmocka_unit_test(a_repeated_message_counts_twice),
+        cmocka_unit_test(a_question_that_shows_again_under_its_menu_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
