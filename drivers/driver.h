@@ -52,6 +52,7 @@ typedef struct cw_core {
     const struct cw_driver *driver;
     char name[64]; /* lower case: "mgba", "gambatte" */
     char version[64];
+    const char *path; /* of a libretro core's file, or NULL */
     uint16_t buttons; /* the cw_button bits that the system has */
     int players;
     double frames_per_second;
@@ -105,5 +106,17 @@ void cw_contain_core_faults(void);
 
 extern const cw_driver cw_mgba_driver;
 extern const cw_driver cw_libretro_driver;
+
+const char *cw_mgba_version(void);
+
+typedef struct cw_installed_core {
+    char name[64], version[64];
+    char path[4096];
+    char extensions[256]; /* "nes|fds" */
+    cw_error problem;     /* CW_OK if it loads */
+} cw_installed_core;
+
+/* A new array of the libretro cores on this machine, the likeliest for this extension first. */
+GArray *cw_installed_cores(const char *extension);
 
 #endif

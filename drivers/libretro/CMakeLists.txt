@@ -1,7 +1,7 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(LIBRETRO_INCLUDE_DIR libretro.h PATH_SUFFIXES libretro-common REQUIRED)
 
-target_sources(cartwright_static PRIVATE catalog.c driver.c folder.c process.c)
+target_sources(cartwright_static PRIVATE catalog.c driver.c folder.c listing.c process.c)
 target_link_libraries(cartwright_static PUBLIC PkgConfig::xxhash)
 set_property(SOURCE catalog.c TARGET_DIRECTORY cartwright_static PROPERTY COMPILE_DEFINITIONS
              CW_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")

@@ -104,6 +104,7 @@ static void describe(retro_core *self, const char *path) {
     /* The name must lead back to this core, and "mgba" leads to the other driver. */
     g_strlcpy(self->core.name, g_str_equal(name, "mgba") ? "mgba_libretro" : name,
               sizeof self->core.name);
+    self->core.path = self->process->core_path;
     self->core.buttons = shared->buttons;
     self->core.players = shared->players;
     self->core.frames_per_second = shared->frames_per_second;

@@ -58,6 +58,7 @@ typedef struct cw_retro_shared {
 
     char library[64]; /* the core's own name for itself, in lower case */
     char version[64];
+    char extensions[256];
     uint16_t buttons;
     int players;
     double frames_per_second;

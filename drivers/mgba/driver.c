@@ -283,6 +283,10 @@ static bool export_contained(cw_core *core, GByteArray *out, cw_error *error) {
     return CW_MGBA_CONTAINED((cw_mgba *)core, error, export_save(core, out, error));
 }
 
+const char *cw_mgba_version(void) {
+    return projectVersion;
+}
+
 const cw_driver cw_mgba_driver = {
     .accepts = accepts,
     .open = open_core,

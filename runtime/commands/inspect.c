@@ -4,6 +4,7 @@
 #include "runtime/console/buttons.h"
 #include "runtime/console/clock.h"
 #include "runtime/console/picture.h"
+#include "runtime/console/trust.h"
 
 enum { MAX_READ_LENGTH = 65536, GRID_SCALE = 3 };
 
@@ -18,6 +19,7 @@ static bool status(cw_call *call) {
     g_autofree char *clock = cw_clock_format(cw_console_clock(console));
     json_object_set_new(result, "rom", cw_settings_rom(console->rom));
     json_object_set_new(result, "core", cw_settings_core(console->core));
+    json_object_set_new(json_object_get(result, "core"), "measured", cw_trust_recall(console));
     cw_json_set_text(result, "mode", cw_profile_mode(play->profile));
     cw_json_set_text(result, "mode_reason", play->mode_reason.message);
     json_object_set_new(result, "profile", profile);
@@ -40,10 +42,10 @@ static bool status(cw_call *call) {
 const cw_command cw_status_command = {
     .name = "status",
     .help = "What is loaded, in which mode, and which commands would be accepted now.",
-    .returns =
-        "`rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram`, `screen` or `visual`), "
-        "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
-        "`clock`, `buttons`, `players`, `assist`, `available`.",
+    .returns = "`rom{sha256,title,system}`, `core{name,version,measured}` (what `cartwright cores` "
+               "found with this ROM, or null), `mode` (`ram`, `screen` or `visual`), "
+               "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
+               "`clock`, `buttons`, `players`, `assist`, `available`.",
     .sandbox = CW_IN_PROOF,
     .handle = status,
 };

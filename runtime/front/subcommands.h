@@ -12,6 +12,7 @@
     X(mcp) \
     X(playproof) \
     X(info) \
+    X(cores) \
     X(commands) \
     X(manual) \
     X(complete) \

@@ -57,6 +57,7 @@ static bool bind_functions(cw_error *error) {
 static bool check_extension(cw_error *error) {
     const char *listed = cw_host.info.valid_extensions ? cw_host.info.valid_extensions : "";
     g_autofree char *lower = g_ascii_strdown(listed, -1);
+    g_strlcpy(cw_host.shared->extensions, lower, sizeof cw_host.shared->extensions);
     g_auto(GStrv) extensions = g_strsplit(lower, "|", -1);
     if (*cw_host.extension && g_strv_contains((const char *const *)extensions, cw_host.extension))
         return true;

@@ -17,9 +17,10 @@ class Commands:
     def status(self) -> dict[str, Any]:
         """What is loaded, in which mode, and which commands would be accepted now.
 
-        Returns: `rom{sha256,title,system}`, `core{name,version}`, `mode` (`ram`, `screen` or
-        `visual`), `mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`,
-        `speed`, `clock`, `buttons`, `players`, `assist`, `available`.
+        Returns: `rom{sha256,title,system}`, `core{name,version,measured}` (what `cartwright
+        cores` found with this ROM, or null), `mode` (`ram`, `screen` or `visual`),
+        `mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`,
+        `clock`, `buttons`, `players`, `assist`, `available`.
         """
         return cast("dict[str, Any]", self.call("status"))
 
