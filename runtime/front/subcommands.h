@@ -38,6 +38,9 @@
     X(contract_derive) \
     X(contract_calibrate) \
     X(contract_verify) \
+    X(movie_info) \
+    X(movie_play) \
+    X(movie_export) \
     X(bench)
 /* clang-format on */
 
