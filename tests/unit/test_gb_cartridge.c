@@ -280,6 +280,17 @@ static void a_rom_too_large_for_any_cartridge_is_refused(void **state) {
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void exporting_a_clock_without_ram_changes_nothing(void **state) {
+    console *c = *state;
+    insert(c, gb_program((gb_header){.mapper = MBC3_CLOCK}, SHOW_CLOCK, sizeof SHOW_CLOCK));
+    assert_true(switch_on_at(c, CW_SPEED_EXACT, START, NULL, 0));
+    drive_run(c->core, 0, 2);
+    g_autoptr(GByteArray) before = drive_save(c->core), save = g_byte_array_new();
+    assert_true(cw_mgba_driver.export_save(c->core, save, &c->error));
+    g_autoptr(GByteArray) after = drive_save(c->core);
+    assert_memory_equal(before->data, after->data, before->len);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(regions_follow_the_banks),
@@ -290,6 +301,7 @@ int main(void) {
         TEST(the_clock_counts_frames_and_what_is_added),
         TEST(a_clock_footer_of_either_length_is_read),
         TEST(a_power_cycle_keeps_a_clock_that_was_never_latched),
+        TEST(exporting_a_clock_without_ram_changes_nothing),
         TEST(another_mappers_clock_goes_out_and_in),
         TEST(an_lcd_that_never_finishes_a_frame_shows_white),
         TEST(the_boot_rom_cannot_be_switched_back_on),

@@ -29,10 +29,16 @@ static clock_footer footer_of(const struct GB *gb) {
     }
 }
 
-/* The core reads and writes footers only through its save file, so it is lent one. */
+/* The core reads and writes footers only through its save file, so it is lent one. A cartridge
+ * without RAM would keep that file as its RAM. */
 static void with_save_file(struct GB *gb, void (*use)(struct GB *), uint8_t *file, size_t size) {
+    uint8_t *ram = gb->memory.sram, *bank = gb->memory.sramBank;
+    int bank_number = gb->memory.sramCurrentBank;
     gb->sramVf = VFileFromMemory(file, size);
     use(gb);
+    gb->memory.sram = ram;
+    gb->memory.sramBank = bank;
+    gb->memory.sramCurrentBank = bank_number;
     gb->sramVf->close(gb->sramVf);
     gb->sramVf = NULL;
 }
