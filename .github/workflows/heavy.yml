@@ -12,7 +12,8 @@ jobs:
     container:
       image: debian:12
       # ThreadSanitizer needs address randomization off, which Docker's default filter forbids.
-      options: --security-opt seccomp=unconfined
+      # The endurance test keeps its run in shared memory.
+      options: --security-opt seccomp=unconfined --shm-size 6g
     timeout-minutes: 180
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git

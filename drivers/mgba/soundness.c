@@ -21,7 +21,8 @@ static bool square_is_sound(const struct GBAudioSquareChannel *square) {
 }
 
 static bool tones_are_sound(const struct GBAudio *audio) {
-    return square_is_sound(&audio->ch1) && square_is_sound(&audio->ch2) &&
+    uint8_t wave_bank = *(const uint8_t *)&audio->ch3.bank; /* a bool, loaded as a byte */
+    return wave_bank <= 1 && square_is_sound(&audio->ch1) && square_is_sound(&audio->ch2) &&
            below(audio->ch3.rate, FREQUENCIES) && below(audio->ch3.window, WAVE_SAMPLES) &&
            below(audio->ch4.ratio, NOISE_RATIOS) && below(audio->ch4.frequency, NOISE_SHIFTS);
 }
