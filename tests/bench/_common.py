@@ -9,11 +9,19 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from harness import BIN, GAME_GB, GAME_GBA, Server, outside_games  # noqa: E402
+from harness import BIN, GAME_GB, GAME_GBA, TOP, Server, outside_games  # noqa: E402
 
 __all__ = ["BIN", "GAME_GB", "GAME_GBA", "Server", "outside_games"]
 
+FIRST_FRAMES = Path(__file__).with_name("first_frames.lua")
 BOOT = ["start", "a"] * 150
+
+
+def scripted_games():
+    """Our own game, and the commercial ones that are there and have a play script."""
+    local = (rom for rom in outside_games() if rom.parent.name == "local")
+    scripted = [rom for rom in local if (TOP / f"scripts/play/{rom.stem}.lua").exists()]
+    return [GAME_GB, GAME_GBA, *scripted]
 
 
 def wander(steps):

@@ -10,12 +10,10 @@ import operator
 import resource
 import sys
 import tempfile
-from pathlib import Path
 
-from _common import GAME_GB, GAME_GBA, heading, outside_games, row
+from _common import FIRST_FRAMES, heading, row, scripted_games
 from harness import TOP, cartwright
 
-FIRST_FRAMES = Path(__file__).with_name("first_frames.lua")
 ROUNDS = 3
 
 
@@ -41,17 +39,10 @@ def best_of(rom, script, frames):
     return map(min, zip(*(measure(rom, script, frames) for _ in range(ROUNDS)), strict=True))
 
 
-def games():
-    yield GAME_GB, "lanternfall", 20000
-    yield GAME_GBA, "lanternfall", 20000
-    for rom in outside_games():
-        if rom.parent.name == "local" and (TOP / f"scripts/play/{rom.stem}.lua").exists():
-            yield rom, rom.stem, 25000 if rom.suffix == ".gb" else 8000
-
-
 def main():
     heading("Game", "frames", "replay, µs a frame", "actions, µs a frame", "added")
-    for rom, script, limit in games():
+    for rom in scripted_games():
+        script, limit = rom.stem, 25000 if rom.suffix == ".gb" else 8000
         if sys.argv[1:] and rom.name not in sys.argv[1:]:
             continue
         whole, start_up = best_of(rom, script, limit), best_of(rom, script, 1)

@@ -17,7 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from _common import BIN, GAME_GB, GAME_GBA, Server, heading, row, status_kb
+from _common import BIN, FIRST_FRAMES, GAME_GBA, Server, heading, row, scripted_games, status_kb
+from harness import TOP, cartwright
 from hosting import Host, begin_game
 from mcp_pipe import Pipe
 from websockets.asyncio.client import connect
@@ -51,20 +52,20 @@ class Options(ctypes.Structure):
 class InProcess(Server):
     """The same command through the C library, recorded like the others."""
 
-    def __init__(self, rom, store):
+    def __init__(self, rom, store, run):
         self.library = library = ctypes.CDLL(str(Path(BIN).with_name("libcartwright.so")))
         library.cw_rom_open.restype = library.cw_play_open.restype = ctypes.c_void_p
         library.cw_play_call.restype = ctypes.c_char_p
         self.error = ctypes.create_string_buffer(2048)
         image = ctypes.c_void_p(library.cw_rom_open(bytes(rom), self.error))
-        options = Options(speed=1, store=store.encode(), run=b"library")
+        options = Options(speed=1, store=store.encode(), run=run.encode())
         self.play = ctypes.c_void_p(library.cw_play_open(image, ctypes.byref(options), self.error))
+
+    def kill(self):
+        self.close()
 
     def raw(self, method, params):
         return self.library.cw_play_call(self.play, method, params, self.error)
-
-    def call(self, method, /, **params):
-        return json.loads(self.raw(method.encode(), json.dumps(params).encode()))
 
     def close(self, status=0):
         self.library.cw_play_close(self.play)
@@ -75,8 +76,7 @@ class InProcess(Server):
 
 
 def through_library(stack, rom, store):
-    game = stack.enter_context(InProcess(rom, store))
-    begin_game(game)
+    game = stack.enter_context(InProcess(rom, store, "through_library"))
     return (
         lambda params: json.dumps(params).encode(),
         lambda data: game.raw(b"press", data),
@@ -86,8 +86,7 @@ def through_library(stack, rom, store):
 
 def with_observation(stack, rom, store):
     """An MCP result holds the map too. This is what decoding it costs, with no interface."""
-    game = stack.enter_context(InProcess(rom, store + "/observed"))
-    begin_game(game)
+    game = stack.enter_context(InProcess(rom, store, "with_observation"))
 
     def send(data):
         return game.raw(b"press", data) + game.raw(b"observe", b'["overworld"]')
@@ -109,8 +108,7 @@ def options(store, run):
 
 
 def through_stdio(stack, rom, store):
-    game = stack.enter_context(Server(rom, *options(store, "stdio")))
-    begin_game(game)
+    game = stack.enter_context(Server(rom, *options(store, "through_stdio")))
     return (
         lambda params: request("press", params) + b"\n",
         over_pipe(game.process),
@@ -119,9 +117,7 @@ def through_stdio(stack, rom, store):
 
 
 def through_mcp(stack, rom, store):
-    with Server(rom, *options(store, "mcp")) as game:
-        begin_game(game)
-    process = stack.enter_context(Pipe(rom, *options(store, "mcp"), "--no-images")).process
+    process = stack.enter_context(Pipe(rom, *options(store, "through_mcp"), "--no-images")).process
 
     def encode(params):
         return request("tools/call", {"name": "press", "arguments": params}) + b"\n"
@@ -130,8 +126,8 @@ def through_mcp(stack, rom, store):
 
 
 def through_http(stack, rom, store):
-    host = stack.enter_context(contextlib.closing(Host("serve", rom, *options(store, "http"))))
-    begin_game(host.guest("agent"))
+    host = Host("serve", rom, *options(store, "through_http"))
+    stack.enter_context(contextlib.closing(host))
     name, port = host.address.split(":")
     connection = stack.enter_context(socket.create_connection((name, int(port))))
     head = f"POST /rpc HTTP/1.1\r\nHost: {name}\r\nAuthorization: Bearer {host.tokens['agent']}\r\n"
@@ -153,6 +149,16 @@ def processor_clock(pid):
     return clock.value
 
 
+def enter_first_room(rom, store, runs):
+    """Leaves runs of these names where the game's play script would first walk."""
+    script = TOP / f"scripts/play/{rom.stem}.lua"
+    cartwright(
+        "run", FIRST_FRAMES, rom, "--store", store, "--run", "first", "--", script, "walk_to"
+    )
+    for run in runs:
+        cartwright("runs", "fork", "first", run, "--store", store)
+
+
 def time_steps(rom):
     """Microseconds for each step through each interface, by the wall's clock and by the server's
     processor time. The interfaces take turns, to share the noise."""
@@ -160,6 +166,7 @@ def time_steps(rom):
     wall, processor = [[] for _ in ways], [[] for _ in ways]
     # A store in memory sets the disk's sync aside.
     with tempfile.TemporaryDirectory(dir="/dev/shm") as store, contextlib.ExitStack() as stack:
+        enter_first_room(rom, store, [way.__name__ for way in ways])
         senders = [way(stack, rom, store) for way in ways]
         for number, way in itertools.product(range(STEPS), range(len(ways))):
             encode, send, pid = senders[way]
@@ -175,7 +182,7 @@ def time_steps(rom):
 def print_overheads():
     added_by = ["stdio", "HTTP", "MCP with the map, no image", "The map alone"]
     heading("24-frame `reference` press", "Time", "C library", *added_by)
-    for rom in (GAME_GBA, GAME_GB):
+    for rom in scripted_games():
         for clock, (base, *others) in time_steps(rom).items():
             usual = statistics.median(base)
             added = [statistics.median(map(float.__sub__, one, base)) for one in others]
