@@ -11,12 +11,9 @@ local MENUS = { "title", "yes_no", "start", "party", "bag", "shop", "battle", "m
 local MENU_VALUES = { party = "hp", bag = "quantity", shop = "price" }
 local BADGES = { "GATE BADGE", "FLAME BADGE" }
 
----@param bytes string
----@return string
-local function decode(bytes)
-  return (bytes:gsub(".", function(byte)
-    return fields.charset[byte:byte()] or "\u{FFFD}"
-  end))
+local CHARACTERS = {} ---@type table<string, string>
+for byte = 0, 255 do
+  CHARACTERS[string.char(byte)] = fields.charset[byte] or "\u{FFFD}"
 end
 
 ---@type table<string, cartwright.Hook>
@@ -49,7 +46,7 @@ function observe.dialog(m)
     return nil -- though the characters are still there
   end
   return {
-    text = decode(text.chars:bytes(text.page_start, text.printed - text.page_start)),
+    text = text.chars:bytes(text.page_start, text.printed - text.page_start):gsub(".", CHARACTERS),
     waiting = text.state ~= TEXT_PROMPT and m.input_accepted == 1,
   }
 end
