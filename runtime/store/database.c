@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x43575255 /* "CWRU" */, BUSY_TIMEOUT_MS = 10000 };
@@ -27,6 +28,29 @@ static const char *const run_steps[] = {
 
 const cw_schema cw_run_schema = {run_steps, G_N_ELEMENTS(run_steps)};
 
+/* How many forks lie between the first process and this one. */
+static unsigned generation;
+
+static void count_fork(void) {
+    generation++;
+}
+
+__attribute__((constructor)) static void count_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+bool cw_database_is_inherited(const cw_database *database) {
+    return database->generation != generation;
+}
+
+static bool check_owner(const cw_database *database, cw_error *error) {
+    return !cw_database_is_inherited(database) ||
+           cw_fail(error, CW_STORE_FAILED,
+                   "The run %s was opened before this process was forked, and stays with the "
+                   "parent. Open a console of its own in each process.",
+                   database->path);
+}
+
 static bool failed(const cw_database *database, cw_error *error) {
     int code = sqlite3_errcode(database->sqlite), cause = sqlite3_system_errno(database->sqlite);
     if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
@@ -39,12 +63,15 @@ static bool failed(const cw_database *database, cw_error *error) {
 }
 
 static bool execute(cw_database *database, const char *sql, cw_error *error) {
-    return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           failed(database, error);
+    return check_owner(database, error) &&
+           (sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL) == SQLITE_OK ||
+            failed(database, error));
 }
 
 cw_query *cw_database_query(cw_database *database, cw_error *error, const char *sql,
                             const char *types, ...) {
+    if (!check_owner(database, error))
+        return NULL;
     cw_query *query = g_hash_table_lookup(database->statements, sql);
     if (!query) {
         if (sqlite3_prepare_v3(database->sqlite, sql, -1, SQLITE_PREPARE_PERSISTENT, &query,
@@ -166,7 +193,8 @@ static bool prepare(cw_database *database, const cw_schema *schema, bool writabl
     sqlite3_db_config(database->sqlite, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_busy_timeout(database->sqlite, BUSY_TIMEOUT_MS);
     int format;
-    if (!read_format(database, &format, error))
+    if (!execute(database, "PRAGMA cell_size_check=ON", error) ||
+        !read_format(database, &format, error))
         return false;
     if (format > schema->count)
         return cw_fail(error, CW_CHECKPOINT_MISMATCH,
@@ -175,9 +203,11 @@ static bool prepare(cw_database *database, const cw_schema *schema, bool writabl
     if (!writable)
         return format > 0 ||
                cw_fail(error, CW_CHECKPOINT_CORRUPT, "%s holds no run.", database->path);
-    /* A run mostly appends, so a larger cache would only make each console grow for hours. */
+    /* A run mostly appends, so a larger cache would only make each console grow for hours. A
+     * long read by another process makes the log grow, and without a limit it never shrinks. */
     return execute(database,
-                   "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-256",
+                   "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-256;"
+                   "PRAGMA journal_size_limit=16777216",
                    error) &&
            (format == schema->count || upgrade(database, schema, format, error));
 }
@@ -190,6 +220,7 @@ cw_database *cw_database_open(const char *path, const cw_schema *schema, bool wr
                               cw_error *error) {
     g_autoptr(cw_database) database = g_new0(cw_database, 1);
     database->path = g_canonicalize_filename(path, NULL); /* so that it is never read as a URI */
+    database->generation = generation;
     database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     /* A reader opens it for writing too, where it may: only then does it clear the log away. */
     int flags = SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0);

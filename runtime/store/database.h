@@ -12,6 +12,7 @@ typedef struct cw_database {
     char *path;
     GHashTable *statements; /* by the address of their text */
     bool syncs;             /* commits reach the disk */
+    unsigned generation;    /* of the process that opened it */
 } cw_database;
 
 /* Step n turns format n into format n + 1, and so the first makes a new file. */
@@ -27,6 +28,9 @@ cw_database *cw_database_open(const char *path, const cw_schema *schema, bool wr
                               cw_error *error);
 void cw_database_close(cw_database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_database, cw_database_close)
+
+/* A forked process has none of its parent's locks, so it may neither use nor close its files. */
+bool cw_database_is_inherited(const cw_database *database);
 
 /* A statement that is reset when it goes out of scope. */
 typedef sqlite3_stmt cw_query;

@@ -147,9 +147,19 @@ cw_run *cw_run_open_file(const char *path, bool writable, cw_error *error) {
     return NULL;
 }
 
+/* The last connection to close deletes the log. SQLite tells the last by a lock that the writer
+ * loses if anything in its process so much as reads the file, so ours is asked as well. */
+static void leave_log_to_writer(const cw_run *run) {
+    g_autofree char *holder = cw_run_holder(run->database->path);
+    sqlite3_db_config(run->database->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, holder != NULL,
+                      NULL);
+}
+
 void cw_run_close(cw_run *run) {
-    if (!run)
+    if (!run || (run->database && cw_database_is_inherited(run->database)))
         return;
+    if (run->database && run->lock < 0)
+        leave_log_to_writer(run);
     bool never_began = run->lock >= 0 && run->database && cw_run_rewind(run, NULL) && run->head < 0;
     g_autofree char *unused_file = never_began ? g_strdup(run->database->path) : NULL;
     cw_database_close(run->database);
