@@ -99,6 +99,19 @@ def test_versions_old_and_unknown(mcp):
     assert game.request("resources/list")["error"]["code"] == -32601
 
 
+def test_malformed_requests_get_the_protocols_codes(mcp):
+    game = mcp()
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    assert game.request("tools/list", _meta=meta)["error"]["code"] == -32602
+    meta["io.modelcontextprotocol/clientCapabilities"] = {}
+    assert game.call("tools/list", _meta=meta)["resultType"] == "complete"
+    assert game.request("tools/list", cursor="2")["error"]["code"] == -32602
+    call = {"name": "advance", "arguments": {"frames": 1}}
+    without_id = json.dumps({"id": None, "method": "tools/call", "params": call}).encode()
+    assert game.send(without_id + b"\n")["error"]["code"] == -32600
+    assert game.use("status")["frame"] == 0
+
+
 def test_a_result_holds_the_next_move(mcp):
     game = mcp()
     arrival = begin(game)

@@ -7,6 +7,8 @@
 
 enum { CW_RECENT_MOVES = 16 };
 
+enum { CW_MCP_INVALID_PARAMS = -32602 };
+
 typedef struct cw_mcp {
     cw_link *link;
     bool images;      /* results carry a screenshot unless the call says otherwise */

@@ -5,7 +5,8 @@
 
 #define META "io.modelcontextprotocol/"
 
-enum { UNSUPPORTED_VERSION = -32022, CACHE_MS = 60 * 1000 };
+enum { INVALID_REQUEST = -32600, INTERNAL_ERROR = -32603, UNSUPPORTED_VERSION = -32022 };
+enum { CACHE_MS = 60 * 1000 };
 
 /* Newest first. All but the first have the handshake. */
 static const char *const versions[] = {"2026-07-28", "2025-11-25", "2025-06-18",
@@ -77,19 +78,32 @@ static void add_envelope(json_t *result, bool cacheable) {
     }
 }
 
+static json_t *refuse(cw_rpc_call *call, int code, const char *message) {
+    call->code = code;
+    cw_error_set(&call->error, CW_INVALID_ARGUMENT, "%s", message);
+    return NULL;
+}
+
 static json_t *answer(void *mcp, cw_rpc_call *call) {
     if (!call->id)
         return NULL; /* a cancellation that has come this far is too late */
-    const char *version =
-        cw_json_text(json_object_get(call->params, "_meta"), META "protocolVersion");
+    if (!json_is_string(call->id) && !json_is_integer(call->id))
+        return refuse(call, INVALID_REQUEST, "`id` must be a string or an integer.");
+    const json_t *meta = json_object_get(call->params, "_meta");
+    const char *version = cw_json_text(meta, META "protocolVersion");
     if (version && !g_strv_contains(versions, version)) {
-        call->code = UNSUPPORTED_VERSION;
-        cw_error_set(&call->error, CW_INVALID_ARGUMENT, "Unsupported protocol version");
+        refuse(call, UNSUPPORTED_VERSION, "Unsupported protocol version");
         return json_pack("{so ss}", "supported", list_versions(), "requested", version);
     }
+    if (g_strcmp0(version, versions[0]) == 0 &&
+        !json_is_object(json_object_get(meta, META "clientCapabilities")))
+        return refuse(call, CW_MCP_INVALID_PARAMS, "`_meta` lacks " META "clientCapabilities.");
+    if (cw_json_text(call->params, "cursor") && *cw_json_text(call->params, "cursor"))
+        return refuse(call, CW_MCP_INVALID_PARAMS, "Invalid cursor: a list comes in one page.");
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
         if (strcmp(methods[i].name, call->method) != 0)
             continue;
+        call->code = INTERNAL_ERROR; /* MCP has retired the code of our other refusals */
         json_t *result = methods[i].handle(mcp, call);
         if (result && (g_strcmp0(version, versions[0]) == 0 || methods[i].handle == discover))
             add_envelope(result, methods[i].cacheable);

@@ -1,7 +1,7 @@
 /* Commands as tools. */
 #include "runtime/front/mcp/mcp.h"
 
-enum { INVALID_PARAMS = -32602, IMAGE_SCALE = 2 };
+enum { IMAGE_SCALE = 2 };
 
 static const char image_option[] = "screenshot";
 
@@ -137,7 +137,7 @@ static json_t *report(cw_mcp *mcp, const char *name, const json_t *arguments, js
 json_t *cw_mcp_call_tool(cw_mcp *mcp, cw_rpc_call *call) {
     const char *name = cw_json_text(call->params, "name");
     json_t *given = json_object_get(call->params, "arguments");
-    call->code = INVALID_PARAMS;
+    call->code = CW_MCP_INVALID_PARAMS;
     if (!name || (given && !json_is_object(given) && !json_is_null(given))) {
         cw_error_set(&call->error, CW_INVALID_ARGUMENT,
                      "tools/call takes a `name`, and `arguments` as an object.");
