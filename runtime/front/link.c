@@ -103,7 +103,7 @@ void cw_link_close(cw_link *link) {
 json_t *cw_link_call(cw_link *link, const char *method, const json_t *params, cw_error *error) {
     cw_request request = {method, params, .rights = &link->rights};
     json_t *answer = link->play      ? cw_command_call(link->play, &request, error)
-                     : link->station ? cw_station_call(link->station, &request, NULL, error)
+                     : link->station ? cw_station_call(link->station, &request, NULL, NULL, error)
                                      : cw_remote_call(link->remote, method, params, error);
     link->shut_down |= error->status == CW_OK && strcmp(method, cw_shutdown_command.name) == 0;
     return answer;
@@ -151,5 +151,7 @@ void cw_link_interrupt(cw_link *link) {
     if (link->play)
         cw_play_interrupt(link->play);
     if (link->station)
-        cw_station_interrupt(link->station);
+        cw_station_interrupt(link->station, NULL);
+    if (link->remote)
+        cw_remote_interrupt(link->remote);
 }

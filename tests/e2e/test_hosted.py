@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from harness import GAME_GB, GAME_GBA, TOP, cartwright, cartwright_json
+from hosting import begin_game
 from mcp_pipe import Pipe
 
 DEMO = TOP / "scripts/play/lanternfall.lua"
@@ -85,3 +86,20 @@ def test_a_wrong_connection_is_named(host):
         ([], "ROM is missing"),
     ]:
         assert complaint in cartwright("run", DEMO, *arguments, status=2).stderr
+
+
+def test_a_cancellation_reaches_the_server(host):
+    server = host("serve", GAME_GBA, "--speed", "reference")
+    operator = server.guest("operator")
+    begin_game(operator)
+    assert operator.interrupt() == {"interrupted": False}
+    walk = {"name": "walk_to", "arguments": {"map": "shop", "x": 2, "y": 3}}
+    messages = [
+        {"id": "walk", "method": "tools/call", "params": walk},
+        {"method": "notifications/cancelled", "params": {"requestId": "walk"}},
+        {"id": "next", "method": "ping"},
+    ]
+    with Pipe("--connect", server.link("agent")) as game:
+        assert game.send("".join(json.dumps(m) + "\n" for m in messages).encode())["id"] == "next"
+        assert operator.history()["entries"][-1]["result"]["outcome"] == "interrupted"
+        assert game.use("walk_to", **walk["arguments"])["outcome"] == "arrived"

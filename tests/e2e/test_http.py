@@ -238,3 +238,34 @@ def test_a_model_is_told_why_it_must_wait(host):
     result = json.loads(server.process.communicate(message.encode(), timeout=30)[0])["result"]
     assert result["isError"] and "taken over" in fields_of(result["content"][0]["text"])["message"]
     assert server.process.returncode == 0
+
+
+def test_ipv6(host):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    server = host("serve", GAME_GB, listen="[::1]:0")
+    assert server.url.startswith("http://[::1]:")
+    agent = server.guest("agent")
+    with server.watch("viewer") as viewer:
+        assert agent.advance(frames=9)["frame"] == 9
+        news_until(viewer, lambda message: message["type"] == "action")
+    assert agent.fetch("GET", "/", Host="other.example")[0] == 403
+    cartwright("run", TOP / "scripts/play/lanternfall.lua", "--connect", server.link("agent"))
+    taken = cartwright("serve", GAME_GB, "--no-run", "--listen", server.address, status=2)
+    assert "in use" in taken.stderr
+
+
+def test_a_reader_leaves_the_log_of_a_server_that_has_read_its_own_run(host, serve, store):
+    store.mkdir()
+    server = host("serve", GAME_GB, "--run", "r", "--roms", store)
+    operator = server.guest("operator")
+    (file,) = store.glob("*.run")
+    with pytest.raises(Refusal):  # closing any descriptor of a file drops the process's locks on it
+        operator.start(console="two", rom=file.name)
+    cartwright("runs", "list", "--store", store)
+    operator.advance(frames=7)
+    server.process.kill()
+    server.close(status=-9)
+    assert serve(GAME_GB, "--run", "r").status()["frame"] == 7

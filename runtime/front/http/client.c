@@ -25,8 +25,8 @@ static bool load_curl(cw_error *error) {
 
 struct cw_client {
     CURL *handle;
-    char *origin; /* for messages, which must not show the token */
-    char *authorization;
+    char *origin;                       /* for messages, which must not show the token */
+    char *authorization, *introduction; /* header lines */
     bool as_agent;
     GString *answer;
     char complaint[CURL_ERROR_SIZE];
@@ -81,7 +81,7 @@ static GUri *read_url(const char *given, cw_error *error) {
     return NULL;
 }
 
-cw_client *cw_client_open(cw_invocation *call, bool as_agent) {
+cw_client *cw_client_open(cw_invocation *call, bool as_agent, const char *name) {
     g_autoptr(GUri) uri = read_url(cw_option_text(call, "connect"), &call->error);
     if (!uri || !load_curl(&call->error))
         return NULL;
@@ -100,6 +100,7 @@ cw_client *cw_client_open(cw_invocation *call, bool as_agent) {
     client->origin = g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(uri), NULL, g_uri_get_host(uri),
                                 g_uri_get_port(uri), "", NULL, NULL);
     client->authorization = g_strconcat("Authorization: Bearer ", token, NULL);
+    client->introduction = g_strconcat(CW_CLIENT_HEADER ": ", name, NULL);
     client->as_agent = as_agent;
     client->answer = g_string_new("");
     g_autofree char *url =
@@ -114,6 +115,7 @@ void cw_client_close(cw_client *client) {
     curl.easy_cleanup(client->handle);
     g_string_free(client->answer, true);
     g_free(client->authorization);
+    g_free(client->introduction);
     g_free(client->origin);
     g_free(client);
 }
@@ -121,7 +123,7 @@ void cw_client_close(cw_client *client) {
 static bool post(cw_client *client, const GString *body, const char *profile) {
     g_autofree char *expects = g_strconcat(CW_PROFILE_HEADER ": ", profile, NULL);
     const char *lines[] = {"Content-Type: application/json", client->authorization,
-                           client->as_agent ? CW_ROLE_HEADER ": agent" : NULL,
+                           client->introduction, client->as_agent ? CW_ROLE_HEADER ": agent" : NULL,
                            profile ? g_strdelimit(expects, "\r\n", '?') : NULL};
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)

@@ -76,6 +76,7 @@ typedef struct errand {
     cw_station *station; /* NULL if there is none of that name */
     const json_t *params;
     cw_error *error;
+    const char *client;
 } errand;
 
 static json_t *describe(const errand *job) {
@@ -188,6 +189,11 @@ static json_t *stop(errand *job) {
     return describe(job);
 }
 
+static json_t *interrupt(errand *job) {
+    return json_pack("{sb}", "interrupted",
+                     job->client && cw_station_interrupt(job->station, job->client));
+}
+
 static json_t *thumbnail(errand *job) {
     const cw_play *play = cw_station_take_turn(job->station);
     cw_error_set(job->error, CW_INVALID_ARGUMENT, "This console is stopped, or has no run.");
@@ -242,6 +248,11 @@ static const struct own_method {
      true},
     {{"resume", "Let the agent play again.", OPERATORS}, resume, true},
     {{"stop", "Close the console. Its run can be resumed.", OPERATORS}, stop, true},
+    {{"interrupt",
+      "End the composite action under way, if it came with this " CW_CLIENT_HEADER " header.",
+      "`interrupted`: whether such a call was under way.", .role = CW_ROLE_AGENT},
+     interrupt,
+     true},
     {{"thumbnail", "The screen that a checkpoint holds.", "`png_base64`, or null if it has none.",
       .params = (const cw_param[]){{"id", CW_PARAM_TEXT, "A checkpoint's id or label.", true,
                                     .max = CW_MAX_NAME_SIZE},
@@ -287,7 +298,8 @@ static json_t *route(errand *job, const cw_guest *guest, const char *method, jso
     cw_role role = job->rights->role;
     const char *actor = role == CW_ROLE_OPERATOR ? cw_role_name(role) : NULL;
     cw_request request = {method, job->params, actor, .rights = job->rights};
-    json_t *answer = cw_station_call(station, &request, guest->expected_profile, job->error);
+    json_t *answer =
+        cw_station_call(station, &request, guest->expected_profile, guest->client, job->error);
     if (job->error->status == CW_OK && strcmp(method, cw_shutdown_command.name) == 0 &&
         count_live(job->host) == 0)
         eventfd_write(job->host->finished, 1);
@@ -300,7 +312,7 @@ json_t *cw_host_call(cw_host *host, const cw_guest *guest, const char *method, c
     json_auto_t *others = named ? json_copy((json_t *)params) : NULL, *details = json_object();
     json_object_del(others, "console");
     errand job = {host, &guest->rights, json_string_value(named) ?: guest->console ?: CW_MAIN_CONSOLE,
-                  .params = others ?: params, .error = error};
+                  .params = others ?: params, .error = error, .client = guest->client};
     json_t *answer = NULL;
     if (named && !json_is_string(named) && !json_is_null(named))
         cw_error_set(error, CW_INVALID_ARGUMENT, "`console` must be a string.");

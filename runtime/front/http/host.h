@@ -24,6 +24,7 @@ typedef struct cw_guest {
     cw_rights rights;
     const char *console;          /* the one that is meant if the parameters name none, or NULL */
     const char *expected_profile; /* see cw_station_call */
+    const char *client;           /* the same */
 } cw_guest;
 
 /* Reads --roms and --max-consoles. The invocation must last until cw_host_close. */

@@ -15,9 +15,11 @@
     {"max-connections", "N", "how many connections may be open at once (256)"}
 /* clang-format on */
 
-/* A client may lower its role, and name the profile that it has checked. */
+/* A client may lower its role, name the profile that it has checked, and name itself so that it can
+ * interrupt its own action. */
 #define CW_ROLE_HEADER "Cartwright-Role"
 #define CW_PROFILE_HEADER "Cartwright-Profile"
+#define CW_CLIENT_HEADER "Cartwright-Client"
 
 enum { CW_ROLE_COUNT = CW_ROLE_OPERATOR + 1 };
 
@@ -47,6 +49,13 @@ void cw_http_finish(cw_http *http);
 /* Refuses options that mean nothing without --listen. */
 bool cw_http_check_unused(cw_invocation *call);
 bool cw_is_loopback(const char *host);
+
+/* ---- ipv6.c ---- */
+
+/* A listening socket, or -1. A `*port` of zero becomes the one that was picked. */
+int cw_ipv6_listen(const char *host, int *port, cw_error *error);
+/* Makes CivetWeb accept from `listener`, which it takes, and no longer at its own port. */
+void cw_ipv6_take_over(int listener, int spare_port);
 
 /* ---- routes.c: CivetWeb's callbacks ---- */
 

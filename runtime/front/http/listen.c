@@ -43,7 +43,9 @@ static int keep_complaint(const struct mg_connection *connection, const char *me
 
 bool cw_is_loopback(const char *host) {
     struct in_addr address;
-    return g_ascii_strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
+    struct in6_addr address6;
+    return g_ascii_strcasecmp(host, "localhost") == 0 ||
+           (inet_pton(AF_INET6, host, &address6) == 1 && IN6_IS_ADDR_LOOPBACK(&address6)) ||
            (inet_pton(AF_INET, host, &address) == 1 &&
             ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 }
@@ -57,17 +59,17 @@ bool cw_http_check_unused(cw_invocation *call) {
     return true;
 }
 
-/* "8765", ":8765", "localhost", "0.0.0.0:8765", or one of the latter two as a URL. */
+/* "8765", ":8765", "localhost", "0.0.0.0:8765", "[::1]:8765", or one with a host as a URL. */
 static char *read_address(const char *given, int *port, cw_error *error) {
     bool is_port = *given && given[strspn(given, G_CSET_DIGITS)] == '\0';
     g_autofree char *url =
         g_strconcat(strstr(given, "://") ? "" : "http://", is_port ? ":" : "", given, NULL);
     g_autofree char *host = NULL;
     if (!g_uri_split(url, G_URI_FLAGS_NONE, NULL, NULL, &host, port, NULL, NULL, NULL, NULL) ||
-        !host || host[strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-")] != '\0') {
+        !host || host[strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-:")] != '\0') {
         cw_error_set(error, CW_INVALID_ARGUMENT,
-                     "--listen takes a port, or an IPv4 address or a name with one, such as "
-                     "127.0.0.1:8765; not \"%s\".",
+                     "--listen takes a port, or an address or a name with one, such as "
+                     "127.0.0.1:8765 or [::1]:8765; not \"%s\".",
                      given);
         return NULL;
     }
@@ -119,8 +121,8 @@ static bool load_tls(cw_error *error) {
            cw_fail(error, CW_INVALID_ARGUMENT, "Cannot serve HTTPS: %s.", dlerror());
 }
 
-static bool start_civetweb(cw_http *http, const char *host, int port, int pem, cw_error *error) {
-    g_autofree char *ports = g_strdup_printf("%s:%d%s", host, port, pem >= 0 ? "s" : "");
+static bool start_civetweb(cw_http *http, const char *host, int *port, int pem, cw_error *error) {
+    g_autofree char *ports = g_strdup_printf("%s:%d%s", host, *port, pem >= 0 ? "s" : "");
     g_autofree char *threads = g_strdup_printf("%" PRId64, http->max_connections + SPARE_THREADS);
     g_autofree char *pem_path = g_strdup_printf("/proc/self/fd/%d", pem);
     /* clang-format off */
@@ -143,14 +145,20 @@ static bool start_civetweb(cw_http *http, const char *host, int port, int pem, c
                                      .log_message = keep_complaint};
     mg_init_library(pem >= 0 ? MG_FEATURES_TLS : MG_FEATURES_DEFAULT);
     if (!(http->context = mg_start(&callbacks, http, options)))
-        return cw_fail(error, CW_INVALID_ARGUMENT, "Cannot listen on %s:%d%s: %s.", host, port,
+        return cw_fail(error, CW_INVALID_ARGUMENT, "Cannot listen on %s:%d%s: %s.", host, *port,
                        pem >= 0 ? " with this certificate and key" : "", first_complaint);
     cw_socket_add_handlers(http->context);
     struct mg_server_port bound;
     mg_get_server_ports(http->context, 1, &bound);
-    http->url =
-        g_strdup_printf("http%s://%s:%d/", pem >= 0 ? "s" : "",
-                        strcmp(host, "0.0.0.0") == 0 ? g_get_host_name() : host, bound.port);
+    *port = bound.port;
+    return true;
+}
+
+static bool start_on_ipv6(cw_http *http, const char *host, int *port, int pem, cw_error *error) {
+    int listener = cw_ipv6_listen(host, port, error), spare_port = 0;
+    if (listener < 0 || !start_civetweb(http, "127.0.0.1", &spare_port, pem, error))
+        return false;
+    cw_ipv6_take_over(listener, spare_port);
     return true;
 }
 
@@ -164,8 +172,11 @@ static bool listen_as_told(cw_http *http, cw_invocation *call) {
     g_autofree char *names = g_strjoin(",", host, http->on_loopback ? host : g_get_host_name(),
                                        cw_option_text(call, "allow-host"), NULL);
     http->host_names = g_strsplit_set(names, ", ", -1);
-    if (!start_civetweb(http, host, port, pem, &call->error))
+    if (!(strchr(host, ':') ? start_on_ipv6 : start_civetweb)(http, host, &port, pem, &call->error))
         return false;
+    bool is_any = strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+    http->url = g_uri_join(G_URI_FLAGS_NONE, secure ? "https" : "http", NULL,
+                           is_any ? g_get_host_name() : host, port, "/", NULL, NULL);
     if (!http->on_loopback && !secure)
         fputs("cartwright: without --tls-cert, the tokens cross the network in the clear.\n",
               stderr);

@@ -4,6 +4,7 @@
 
 struct cw_remote {
     cw_client *client;
+    cw_client *second_line;  /* for interrupting the first; it connects when it is used */
     const char *profile_dir; /* the user's --profile, or NULL */
     char *sha256;            /* of the ROM that the console must have, or NULL */
     char *pair;              /* what the server announced */
@@ -78,7 +79,9 @@ cw_remote *cw_remote_open(cw_invocation *call, const char *rom_path, bool as_age
     cw_remote *remote = g_new0(cw_remote, 1);
     remote->profile_dir = call->play.profile;
     remote->sha256 = rom ? g_strdup(rom->sha256) : NULL;
-    remote->client = cw_client_open(call, as_agent);
+    g_autofree char *name = g_uuid_string_random();
+    remote->client = cw_client_open(call, as_agent, name);
+    remote->second_line = remote->client ? cw_client_open(call, as_agent, name) : NULL;
     json_auto_t *refusal = remote->client ? learn_profile(remote, &call->error) : NULL;
     if (remote->client && !refusal)
         return remote;
@@ -90,10 +93,15 @@ void cw_remote_close(cw_remote *remote) {
     if (!remote)
         return;
     cw_client_close(remote->client);
+    cw_client_close(remote->second_line);
     g_free(remote->sha256);
     g_free(remote->pair);
     g_free(remote->distrust);
     g_free(remote);
+}
+
+void cw_remote_interrupt(cw_remote *remote) {
+    json_decref(cw_client_call(remote->second_line, "interrupt", NULL, NULL, &(cw_error){0}));
 }
 
 static json_t *forward(cw_remote *remote, const char *method, const json_t *params,

@@ -26,11 +26,15 @@ void cw_remote_close(cw_remote *remote);
 json_t *cw_remote_call(cw_remote *remote, const char *method, const json_t *params,
                        cw_error *error);
 
+/* Ends the composite action that another thread is waiting for. */
+void cw_remote_interrupt(cw_remote *remote);
+
 /* ---- client.c: JSON-RPC over HTTP ---- */
 
 typedef struct cw_client cw_client;
 
-cw_client *cw_client_open(cw_invocation *call, bool as_agent);
+/* Clients of one `name` can interrupt each other's actions. */
+cw_client *cw_client_open(cw_invocation *call, bool as_agent, const char *name);
 void cw_client_close(cw_client *client);
 /* As cw_command_call. `profile` is the pair that the server must still have, or NULL. */
 json_t *cw_client_call(cw_client *client, const char *method, const json_t *params,

@@ -121,7 +121,8 @@ static bool identify(exchange *job, bool is_socket) {
         bool lowered = g_strcmp0(header(job, CW_ROLE_HEADER), cw_role_name(CW_ROLE_AGENT)) == 0;
         job->guest = (cw_guest){{lowered ? MIN(role, CW_ROLE_AGENT) : role, job->http->grants},
                                 read_query(job, "console", job->console) ? job->console : NULL,
-                                header(job, CW_PROFILE_HEADER)};
+                                header(job, CW_PROFILE_HEADER),
+                                header(job, CW_CLIENT_HEADER)};
         return true;
     }
     return false;

@@ -13,15 +13,21 @@ cw_station *cw_station_new(const char *name) {
     return station;
 }
 
-cw_play *cw_station_take_turn(cw_station *station) {
+static cw_play *take_turn_for(cw_station *station, const char *client) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&station->lock);
     for (uint64_t ticket = station->next_ticket++; station->serving != ticket;)
         g_cond_wait(&station->turn, &station->lock);
+    station->client = client;
     return station->play;
+}
+
+cw_play *cw_station_take_turn(cw_station *station) {
+    return take_turn_for(station, NULL);
 }
 
 void cw_station_end_turn(cw_station *station) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&station->lock);
+    station->client = NULL;
     if (++station->serving != station->next_ticket)
         g_cond_broadcast(&station->turn);
 }
@@ -95,10 +101,12 @@ void cw_station_start(cw_station *station, cw_play *play) {
     cw_station_end_turn(station);
 }
 
-void cw_station_interrupt(cw_station *station) {
+bool cw_station_interrupt(cw_station *station, const char *client) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&station->lock);
-    if (station->play)
+    bool applies = station->play && (!client || g_strcmp0(station->client, client) == 0);
+    if (applies)
         cw_play_interrupt(station->play);
+    return applies;
 }
 
 /* During a turn. */
@@ -109,7 +117,7 @@ static void close_play(cw_station *station, cw_play *play) {
 }
 
 void cw_station_stop(cw_station *station) {
-    cw_station_interrupt(station);
+    cw_station_interrupt(station, NULL);
     cw_play *play = cw_station_take_turn(station);
     if (play)
         close_play(station, play);
@@ -201,10 +209,10 @@ static bool is_expected(const cw_station *station, cw_role role, const char *exp
 }
 
 json_t *cw_station_call(cw_station *station, const cw_request *request,
-                        const char *expected_profile, cw_error *error) {
+                        const char *expected_profile, const char *client, cw_error *error) {
     cw_role role = request->rights->role;
     json_t *answer;
-    if (!cw_station_take_turn(station)) {
+    if (!take_turn_for(station, client)) {
         answer = cw_station_refuse(station, error);
     } else if (expected_profile && !is_expected(station, role, expected_profile)) {
         cw_error_set(error, CW_SEMANTIC_STATE_UNAVAILABLE,

@@ -19,6 +19,7 @@ typedef struct cw_station {
     cw_play *play; /* NULL while stopped; it belongs to whoever has the turn */
     json_t *about; /* what was last started: rom, core, profile, run, assist, buttons */
     char *rom_path;
+    const char *client; /* whose call has the turn, if it gave a name; under the lock */
 } cw_station;
 
 cw_station *cw_station_new(const char *name);
@@ -34,13 +35,15 @@ void cw_station_start(cw_station *station, cw_play *play);
 void cw_station_stop(cw_station *station);
 /* Returns once the action under way has ended. Refuses if the console is stopped. */
 bool cw_station_set_control(cw_station *station, cw_control control, cw_error *error);
-void cw_station_interrupt(cw_station *station);
+/* Ends the action under way if it is that client's, or with NULL whoever's it is. Returns whether
+ * it was. */
+bool cw_station_interrupt(cw_station *station, const char *client);
 
 /* As cw_command_call; it also tells the viewers. A request without an actor is the agent's,
  * whatever its rights, and waits for the operator. `expected_profile` is the "id@version" or "none"
- * that the caller has checked, or NULL. */
+ * that the caller has checked, or NULL. `client` is the name that it gave itself, or NULL. */
 json_t *cw_station_call(cw_station *station, const cw_request *request,
-                        const char *expected_profile, cw_error *error);
+                        const char *expected_profile, const char *client, cw_error *error);
 /* As cw_commands_describe, or NULL. */
 json_t *cw_station_commands(cw_station *station, const cw_rights *rights, cw_error *error);
 /* Refuses because of the operator, and returns the refusal's data. */
