@@ -269,7 +269,8 @@ json_t *cw_command_call(cw_play *play, const cw_request *request, cw_error *erro
     return answer;
 }
 
-const char *cw_play_call(cw_play *play, const char *method, const char *params, cw_error *error) {
+static const char *call_with_text(cw_play *play, cw_request request, const char *params,
+                                  cw_error *error) {
     json_error_t malformed;
     json_auto_t *parsed = params ? json_loads(params, JSON_REJECT_DUPLICATES, &malformed) : NULL;
     json_auto_t *answer = NULL;
@@ -278,9 +279,20 @@ const char *cw_play_call(cw_play *play, const char *method, const char *params, 
                      malformed.text);
         answer = json_pack("{ss}", "code", cw_status_code(error->status));
     } else {
-        answer = cw_command_call(play, &(cw_request){.method = method, .params = parsed}, error);
+        request.params = parsed;
+        answer = cw_command_call(play, &request, error);
     }
     GString *reply = g_string_truncate(cw_commands_of(play)->reply, 0);
     cw_json_append(reply, answer);
     return reply->str;
+}
+
+const char *cw_play_call(cw_play *play, const char *method, const char *params, cw_error *error) {
+    return call_with_text(play, (cw_request){.method = method}, params, error);
+}
+
+const char *cw_play_call_as_agent(cw_play *play, const char *method, const char *params,
+                                  cw_error *error) {
+    static const cw_rights agent = {.role = CW_ROLE_AGENT};
+    return call_with_text(play, (cw_request){method, .rights = &agent}, params, error);
 }

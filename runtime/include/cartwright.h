@@ -64,6 +64,11 @@ CW_API void cw_play_close(cw_play *play);
 CW_API const char *cw_play_call(cw_play *play, const char *method, const char *params,
                                 cw_error *error);
 
+/* The same with an agent's rights: within the `assist` level, and without the operator's commands.
+ */
+CW_API const char *cw_play_call_as_agent(cw_play *play, const char *method, const char *params,
+                                         cw_error *error);
+
 /* Makes the composite action under way end with the outcome "interrupted". Safe from another
  * thread and from a signal handler. */
 CW_API void cw_play_interrupt(cw_play *play);

@@ -2,6 +2,7 @@ import base64
 import copy
 import io
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -208,3 +209,32 @@ def test_other_threads_run_while_it_emulates():
         sys.setswitchinterval(interval)
     watcher.join()
     assert seen == ["watcher", "player"]
+
+
+def test_an_assist_level_binds_the_caller_and_stays_with_the_run(tmp_path):
+    for options in {"assist": "raw"}, {}:
+        with Console(GAME_GB, store=tmp_path, run="r", **options) as game:
+            assert game.status()["assist"] == "raw" and "scene" not in game.press("a")
+            for call in game.ram, game.snapshot, game.reset, lambda: game.observe("menu"):
+                with pytest.raises(Refusal) as refused:
+                    call()
+                assert refused.value.code == "not_permitted"
+    with pytest.raises(InvalidArgument, match="raw, state or full"):
+        Console(GAME_GB, assist="some")
+
+
+def test_a_forked_process_leaves_its_parents_run_alone(tmp_path):
+    with Console(GAME_GB, store=tmp_path, run="r") as game:
+        game.advance(5)
+        if (child := os.fork()) == 0:
+            try:
+                game.advance(100)
+            except Refusal as refusal:
+                game.close()
+                os._exit(refusal.code != "store_failed")
+            finally:
+                os._exit(2)
+        assert os.waitpid(child, 0)[1] == 0
+        assert command("runs", "list", "--store", tmp_path)[0]["in_use_by"]
+        game.advance(5)
+    assert command("replay", "r", "--store", tmp_path)["frames"] == 10

@@ -13,6 +13,7 @@ from ._errors import invalid
 
 StrPath = str | os.PathLike[str]
 Speed = Literal["reference", "exact", "turbo"]
+Assist = Literal["raw", "state", "full"]
 Chord = str | Iterable[str]
 
 _Key = TypeVar("_Key")
@@ -78,6 +79,7 @@ def play_options(
     draft: bool = False,
     record: bool = False,
     durable: bool = False,
+    assist: Assist | None = None,
 ) -> tuple[object, ...]:
     return (
         path("core", core),
@@ -91,6 +93,7 @@ def play_options(
         draft,
         record,
         durable,
+        encoded("assist", assist),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments
-from ._arguments import Chord, Speed, StrPath
+from ._arguments import Assist, Chord, Speed, StrPath
 from ._commands import Commands
 from ._errors import refusal
 from ._native import Play, Snapshot
@@ -48,6 +48,7 @@ class Console(Commands):
         run: str | None = None,
         record: bool = False,
         durable: bool = False,
+        assist: Assist | None = None,
     ) -> None:
         options = _arguments.play_options(
             core=core,
@@ -61,8 +62,18 @@ class Console(Commands):
             run=run,
             record=record,
             durable=durable,
+            assist=assist,
         )
         self._play = Play(_arguments.rom_path(rom), options)
+        # As on the command line: the caller owns the console, unless they or the run speak of an
+        # agent.
+        self._as_agent = assist is not None
+        self._as_agent |= run is not None and self.status()["assist"] != "full"
+
+    def _check_owner(self, name: str) -> None:
+        if self._as_agent:
+            message = f"With an assist level, {name}() is the operator's. Use the commands."
+            raise refusal("not_permitted", message)
 
     def close(self) -> None:
         """Ends the console and lets go of its run. Closing it again does nothing."""
@@ -79,7 +90,7 @@ class Console(Commands):
 
     def call(self, method: str, /, *values: object, **params: object) -> Any:
         """Runs any command. `values` are its first parameters, in order."""
-        result = json.loads(self._play.call(method, _encode([*values, params])))
+        result = json.loads(self._play.call(method, _encode([*values, params]), self._as_agent))
         if method == "shutdown":
             self.close()
         return result
@@ -123,6 +134,7 @@ class Console(Commands):
 
         Regions and banks follow each other in the order of their addresses.
         """
+        self._check_owner("ram")
         regions = sorted(self._play.regions(region), key=lambda found: found[0])
         parts = [data for _, _, data in regions if data is not None]
         if not parts:
@@ -133,10 +145,12 @@ class Console(Commands):
 
     def fields(self, *paths: str) -> dict[str, int | None]:
         """Reads numbers that the profile serves, such as "party[1].hp". None is in transition."""
+        self._check_owner("fields")
         return self._play.read_fields(paths)
 
     def snapshot(self) -> Snapshot:
         """The whole state. It restores into any console of the same ROM and core."""
+        self._check_owner("snapshot")
         return self._play.snapshot()
 
     def restore(self, id: str | Snapshot, *, action_id: str | int | None = None) -> dict[str, Any]:
@@ -153,4 +167,5 @@ class Console(Commands):
             return super().restore_snapshot(id, action_id=action_id)
         if action_id is not None:
             raise TypeError("An action_id goes with an id or a label, not with a Snapshot.")
+        self._check_owner("restore")
         return {"frame": self._play.restore(id)}

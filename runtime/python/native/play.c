@@ -12,10 +12,10 @@ int cw_py_play_options(PyObject *tuple, void *out) {
     cw_play_options *options = out;
     int (*text)(PyObject *, void *) = cw_py_optional_bytes;
     int speed, draft, record, durable;
-    if (!PyArg_ParseTuple(tuple, "O&O&O&O&O&O&O&ippp", text, &options->core, text,
+    if (!PyArg_ParseTuple(tuple, "O&O&O&O&O&O&O&ipppO&", text, &options->core, text,
                           &options->profile, text, &options->clock, text, &options->save, text,
                           &options->start, text, &options->store, text, &options->run, &speed,
-                          &draft, &record, &durable))
+                          &draft, &record, &durable, text, &options->assist))
         return false;
     options->speed = speed;
     options->draft = draft;
@@ -63,17 +63,18 @@ static void on_interrupt(int number) {
     pythons_action.sa_handler(number);
 }
 
-static const char *call_interruptibly(cw_play *play, const char *method, const char *params,
-                                      cw_error *error) {
+static const char *call_interruptibly(cw_play *play, bool as_agent, const char *method,
+                                      const char *params, cw_error *error) {
+    __typeof__(cw_play_call) *ask = as_agent ? cw_play_call_as_agent : cw_play_call;
     if (gettid() != getpid() || sigaction(SIGINT, NULL, &pythons_action) != 0 ||
         pythons_action.sa_flags & SA_SIGINFO || pythons_action.sa_handler == SIG_IGN ||
         pythons_action.sa_handler == SIG_DFL)
-        return cw_play_call(play, method, params, error);
+        return ask(play, method, params, error);
     struct sigaction ours = pythons_action;
     ours.sa_handler = on_interrupt;
     interruptible = play;
     sigaction(SIGINT, &ours, NULL);
-    const char *answer = cw_play_call(play, method, params, error);
+    const char *answer = ask(play, method, params, error);
     sigaction(SIGINT, &pythons_action, NULL);
     interruptible = NULL;
     return answer;
@@ -81,12 +82,14 @@ static const char *call_interruptibly(cw_play *play, const char *method, const c
 
 static PyObject *call(PyObject *self, PyObject *arguments) {
     const char *method, *params, *answer;
-    g_autoptr(cw_py_turn) turn =
-        PyArg_ParseTuple(arguments, "ss", &method, &params) ? cw_py_turn_begin(self) : NULL;
+    int as_agent;
+    g_autoptr(cw_py_turn) turn = PyArg_ParseTuple(arguments, "ssp", &method, &params, &as_agent)
+                                     ? cw_py_turn_begin(self)
+                                     : NULL;
     if (!turn)
         return NULL;
     cw_error error;
-    WITHOUT_GIL(answer = call_interruptibly(turn->resource, method, params, &error));
+    WITHOUT_GIL(answer = call_interruptibly(turn->resource, as_agent, method, params, &error));
     return error.status == CW_OK ? PyUnicode_FromString(answer) : cw_py_refuse(&error, answer);
 }
 
