@@ -11,6 +11,9 @@ enum {
     GBA_TITLE = 0xA0,
     GBA_FIXED_BYTE = 0xB2,
     GBA_HEADER_END = 0xC0,
+    NDS_ARM9_ENTRY = 0x24,
+    NDS_ARM9_ADDRESS = 0x28,
+    NDS_MAIN_RAM = 0x02, /* the top byte of its addresses */
     NDS_LOGO_CHECKSUM = 0x15C,
 };
 
@@ -31,7 +34,12 @@ static bool is_gba(const uint8_t *data, size_t size) {
            (data[GBA_FIXED_BYTE] == 0x96 || memcmp(data + 4, blank_logo, sizeof blank_logo) == 0);
 }
 
+/* Homebrew can begin with a GBA loader for flash cartridges. Where a GBA has its logo, it then
+ * still says where in the DS's memory its program goes. */
 static bool is_nds(const uint8_t *data, size_t size) {
+    if (is_gba(data, size) && data[NDS_ARM9_ENTRY + 3] == NDS_MAIN_RAM &&
+        data[NDS_ARM9_ADDRESS + 3] == NDS_MAIN_RAM)
+        return true;
     return size >= CW_HEADER_PROBE_SIZE && memcmp(data + NDS_LOGO_CHECKSUM, "\x56\xCF", 2) == 0 &&
            memcmp(data + GBA_HEADER_END, "\x24\xFF\xAE\x51", 4) == 0;
 }
