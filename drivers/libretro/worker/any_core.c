@@ -26,6 +26,10 @@ typedef struct history {
 
 static history past;
 
+/* A call's last frame may have no picture of its own, so all are copied, but for these cores. */
+static const char *const always_drawing[] = {"bsnes-mercury", "desmume", "nestopia", NULL};
+static bool draws_every_frame;
+
 static size_t interval(void) {
     return past.anchor->len < LARGE_STATE ? SHORT_INTERVAL : LONG_INTERVAL;
 }
@@ -46,13 +50,14 @@ static void drop_anchor(void) {
 static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
     if (!cw_battery_load_game(battery_save, error))
         return false;
+    draws_every_frame = g_strv_contains(always_drawing, cw_host.shared->library);
     past.anchor = g_byte_array_new();
     drop_anchor();
     return true;
 }
 
 static void run_frame(const uint16_t buttons[CW_MAX_PLAYERS], bool is_last) {
-    (void)is_last;         /* the last frame may have no picture of its own, so all are kept */
+    cw_video_keep_frames(is_last || !draws_every_frame);
     cw_host_hold(buttons); /* first, as some cores run on into this frame in order to save */
     if (past.frames >= interval())
         drop_anchor();
