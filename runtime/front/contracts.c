@@ -59,8 +59,12 @@ static int give_verdict(const cw_invocation *call, json_t *report) {
         print_calibration(report);
     }
     const json_t *rejected = json_object_get(report, "rejected");
+    bool is_bare = !json_object_get(report, "milestones") &&
+                   cw_json_int(report, "entries_compared", 0) < cw_json_int(report, "entries", 0);
     if (!rejected)
-        return cw_finish(call, report, "Accepted.");
+        return cw_finish(call, report, "Accepted%s.",
+                         is_bare ? " as inputs only: not all that it recorded could be compared"
+                                 : "");
     cw_finish(call, report, "Rejected (%s). %s", cw_json_text(rejected, "code"),
               cw_json_text(rejected, "message"));
     return CW_EXIT_FAILED;

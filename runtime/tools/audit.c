@@ -43,7 +43,7 @@ bool cw_onlooker_play(cw_onlooker *onlooker, cw_play *play, const cw_input *inpu
     size_t parts = 0;
     uint32_t due = CW_LOOK_FRAMES - cw_play_frame(play) % CW_LOOK_FRAMES;
     if (onlooker->satisfied)
-        return cw_play_step(play, inputs, count, error);
+        return cw_console_run(play->console, inputs, count, error);
     for (size_t i = 0; i < count; i++) {
         for (uint32_t left = inputs[i].frames; left > 0;) {
             cw_input *part = &slice[parts++];
@@ -52,14 +52,15 @@ bool cw_onlooker_play(cw_onlooker *onlooker, cw_play *play, const cw_input *inpu
             left -= part->frames;
             if ((due -= part->frames) > 0)
                 continue;
-            if (!cw_play_step(play, slice, parts, error) || !onlooker->look(onlooker, play, error))
+            if (!cw_console_run(play->console, slice, parts, error) ||
+                !onlooker->look(onlooker, play, error))
                 return false;
             parts = 0;
             due = CW_LOOK_FRAMES;
         }
     }
-    return !parts ||
-           (cw_play_step(play, slice, parts, error) && onlooker->look(onlooker, play, error));
+    return !parts || (cw_console_run(play->console, slice, parts, error) &&
+                      onlooker->look(onlooker, play, error));
 }
 
 json_t *cw_audit_start(const json_t *settings) {
@@ -287,10 +288,24 @@ static bool go_back(audit *job, const cw_entry *entry, cw_error *error) {
     return g_hash_table_remove(job->moments, key);
 }
 
+/* A movie can press the reset button, on a system that has one. */
+static bool is_on_the_console(const cw_console *console, cw_input input) {
+    const cw_core *core = console->core;
+    uint16_t reset = console->rom->image.system == CW_SYSTEM_OTHER ? CW_INPUT_RESET : 0;
+    return !(input.buttons[0] & ~(core->buttons | reset)) &&
+           !(input.buttons[1] & ~(core->players > 1 ? core->buttons : 0));
+}
+
 static bool press(audit *job, const cw_entry *entry, cw_error *error) {
     uint64_t frames = 0;
-    for (size_t i = 0; i < entry->input_count; i++)
-        frames += entry->inputs[i].frames;
+    for (const cw_input *input = entry->inputs; input < entry->inputs + entry->input_count;
+         input++) {
+        if (!is_on_the_console(job->play->console, *input))
+            return cw_fail(error, CW_INVALID_ARGUMENT, "It holds a button that this system lacks.");
+        if (input->buttons[0] & CW_INPUT_RESET)
+            count(job->used, "resets", input->frames);
+        frames += input->frames;
+    }
     if (frames > CW_MAX_STEP_FRAMES)
         return cw_fail(error, CW_BOUND_EXCEEDED, "It holds more frames than an action can spend.");
     job->frames += (int64_t)frames;

@@ -126,6 +126,11 @@ def outside_rom(sha256, name):
     return _roms_by_digest().get(sha256) or _absent(name)
 
 
+def outside_file(name):
+    """A file of someone else's, by its path among the ROMs. Skips the test if it is absent."""
+    return ROMS / name if (ROMS / name).exists() else _absent(name)
+
+
 def outside_games():
     """Every Game Boy and GBA game that is there, test suites aside."""
     folders = ("games-gb", "libbet", "games-gba", "local")

@@ -148,6 +148,9 @@ void retro_run(void) {
             ram.pads[port] |= input_state(port, RETRO_DEVICE_JOYPAD, 0, id) << id;
     }
     ram.mix = ram.mix * 31 + ram.pads[0] + ram.pads[1] + now;
+    static uint32_t unsaved;
+    ram.mix += image.trait == MOCK_FORGETS ? ++unsaved : 0;
+    ram.mix += image.trait == MOCK_DRIFTS ? getpid() : 0;
     draw();
 }
 

@@ -13,6 +13,8 @@ typedef enum mock_trait {
     MOCK_CRASHES,    /* these three do it in frame MOCK_FATAL_FRAME */
     MOCK_HANGS,
     MOCK_EXITS,
+    MOCK_FORGETS, /* its states leave out a counter */
+    MOCK_DRIFTS,  /* each process plays differently */
 } mock_trait;
 
 enum { MOCK_FATAL_FRAME = 10 };
