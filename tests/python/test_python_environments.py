@@ -348,3 +348,15 @@ def test_a_batch_works_and_closes_in_a_forked_process():
         envs.close()
         os._exit(int(frames.sum()))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 4 * 24
+
+
+@pytest.mark.parametrize("kind", [cartwright.GameEnv, cartwright.GameVectorEnv])
+def test_randomness_comes_from_np_random(kind):
+    def waits(env, **first):
+        return [int(np.sum(env.reset(**options)[1]["frame"])) for options in [first] + [{}] * 5]
+
+    unseeded, again, *given = (kind(GAME_GB, noop_max=30) for _ in range(4))
+    assert waits(unseeded) == waits(again, seed=unseeded.np_random_seed)
+    for env in given:
+        env.np_random = np.random.default_rng(5)
+    assert waits(given[0]) == waits(given[1])

@@ -11,6 +11,7 @@ from ._arguments import StrPath, picture
 from ._batch import Batch, Options, reset_options
 from ._errors import invalid
 from ._native import Snapshot
+from ._seeds import Seeder
 
 
 class GameEnv(gymnasium.Env[Any, int | np.integer[Any]]):
@@ -21,6 +22,7 @@ class GameEnv(gymnasium.Env[Any, int | np.integer[Any]]):
     def __init__(self, rom: StrPath, **options: Unpack[Options]) -> None:
         self._initialize = partial(GameEnv.__init__, rom=rom, **options)
         self._batch = batch = Batch(rom, options, count=1, threads=1, autoreset="Disabled")
+        self._seeder = Seeder()
         self._step = batch.native.step_one
         self._new_observation = batch.new_observation
         self.observation_space = batch.observation_space()
@@ -43,6 +45,7 @@ class GameEnv(gymnasium.Env[Any, int | np.integer[Any]]):
         starts = self._batch.snapshots(*reset_options(options, "start")) or (None,)
         if len(starts) > 1:
             raise invalid(f"An episode has one `start`, not {len(starts)}.")
+        seed = self._seeder.new_seed(self)
         observation, arrays = self._new_observation()
         frames = np.empty(1, np.int64)
         if faults := self._batch.native.reset(((seed, starts[0]),), (*arrays, frames)):

@@ -14,6 +14,7 @@ from ._arguments import StrPath, choice, picture, whole
 from ._batch import Arrays, Batch, Options, or_default, reset_options
 from ._errors import Refusal, invalid
 from ._native import Snapshot
+from ._seeds import Seeder
 
 _MODES: dict[AutoresetMode | str, AutoresetMode] = {mode.value: mode for mode in AutoresetMode}
 
@@ -55,6 +56,7 @@ class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]]):
         self.num_envs = whole("num_envs", num_envs)
         threads = or_default("num_threads", num_threads)
         self._batch = batch = Batch(rom, options, self.num_envs, threads, mode.value)
+        self._seeder = Seeder()
         self._shape = (self.num_envs,)
         self._all = np.ones(self._shape, np.bool_)
         self._reused = None if copy else batch.new_observation(self._shape)
@@ -95,8 +97,10 @@ class GameVectorEnv(VectorEnv[Any, ArrayLike, NDArray[Any]]):
             raise invalid(f"A seed is a whole number from 0, or a list of those, not {seed!r}.")
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-            return range(int(seed), int(seed) + self.num_envs)
-        return seeds
+        if (first := self._seeder.new_seed(self)) is None:
+            return seeds
+        is_list = isinstance(seed, Sequence | np.ndarray)
+        return [s if is_list and s is not None else first + i for i, s in enumerate(seeds)]
 
     def _infos(self, frames: NDArray[np.int64], faults: dict[int, Refusal]) -> dict[str, Any]:
         infos: dict[str, Any] = {"frame": frames, "_frame": self._all.copy()}
