@@ -6,6 +6,7 @@ enum {
     METHOD_NOT_FOUND = -32601,
     REFUSED = -32000,
     MAX_BATCH = 1000,
+    MAX_BATCH_ANSWER_SIZE = 32 * 1024 * 1024,
 };
 
 static void begin_answer(GString *out, const json_t *id, const char *key) {
@@ -72,12 +73,21 @@ static void answer_one(const json_t *request, cw_rpc_handler *handle, void *cont
     }
 }
 
+static json_t *refuse_rest(void *context, cw_rpc_call *call) {
+    (void)context;
+    cw_error_set(
+        &call->error, CW_BOUND_EXCEEDED,
+        "This batch's answers have reached 32 MiB, which is the limit. Send the rest again.");
+    return NULL;
+}
+
 static void answer_batch(const json_t *batch, cw_rpc_handler *handle, void *context, GString *out) {
     size_t start = out->len;
     for (size_t i = 0; i < json_array_size(batch); i++) {
         size_t before = out->len;
         g_string_append_c(out, before == start ? '[' : ',');
-        answer_one(json_array_get(batch, i), handle, context, out);
+        answer_one(json_array_get(batch, i),
+                   before - start < MAX_BATCH_ANSWER_SIZE ? handle : refuse_rest, context, out);
         if (out->len == before + 1)
             g_string_truncate(out, before);
     }
