@@ -10,6 +10,14 @@ json_t *cw_json_string(const char *text) {
     return json_string(valid);
 }
 
+json_t *cw_json_registers(const cw_registers *registers) {
+    json_t *object = json_object();
+    for (int i = 0; i < registers->count; i++)
+        json_object_set_new(object, registers->each[i].name,
+                            json_integer(registers->each[i].value));
+    return object;
+}
+
 char *cw_json_join(const json_t *list, const char *key) {
     GString *text = g_string_new("");
     for (size_t i = 0; i < json_array_size(list); i++) {

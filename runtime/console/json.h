@@ -2,7 +2,7 @@
 #ifndef CW_JSON_H
 #define CW_JSON_H
 
-#include "drivers/support.h"
+#include "drivers/probes.h"
 
 #include <jansson.h>
 
@@ -36,6 +36,9 @@ static inline void cw_json_set_text(json_t *object, const char *key, const char 
 
 /* "a, b, c" from a list of strings or, with `key`, of objects. The caller frees it. */
 char *cw_json_join(const json_t *list, const char *key);
+
+/* A new object of their values by name. */
+json_t *cw_json_registers(const cw_registers *registers);
 
 /* Appends the value as one line, without the line's end. */
 void cw_json_append(GString *out, const json_t *value);

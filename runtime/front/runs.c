@@ -120,12 +120,14 @@ cw_run *cw_open_run_or_file(cw_invocation *call, const char *name) {
 }
 
 static int replay(cw_invocation *call) {
-    cw_replay_options options = {call->play, cw_option_text(call, "video"), .last = INT64_MAX};
+    cw_replay_options options = {call->play, cw_option_text(call, "video"), .last = INT64_MAX,
+                                 .wav = cw_option_text(call, "wav")};
     int64_t scale = 2;
     if (!cw_option_int(call, "scale", 1, 8, &scale) ||
         !cw_option_int(call, "from", 0, INT64_MAX, &options.first) ||
         !cw_option_int(call, "to", 0, INT64_MAX, &options.last) ||
-        (options.video && !cw_check_output(call, options.video)))
+        (options.video && !cw_check_output(call, options.video)) ||
+        (options.wav && !cw_check_output(call, options.wav)))
         return CW_EXIT_BAD_INPUT;
     options.scale = (int)scale;
     g_autoptr(cw_run) run = cw_open_run_or_file(call, call->arguments[0]);
@@ -158,9 +160,10 @@ const cw_subcommand cw_replay_subcommand = {
     .takes = CW_TAKES_CORE | CW_TAKES_STORE | CW_TAKES_FORCE,
     .options = (const cw_option[]){{"rom", "FILE", "the ROM, if it has moved"},
                                    {"video", "FILE", "also write a video or a GIF, through ffmpeg"},
+                                   {"wav", "FILE", "also write the sound"},
                                    {"scale", "N", "how much to enlarge the video (2)"},
-                                   {"from", "SEQ", "the first entry in the video"},
-                                   {"to", "SEQ", "the last entry in the video"},
+                                   {"from", "SEQ", "the first entry in the video and the sound"},
+                                   {"to", "SEQ", "the last entry in them"},
                                    {0}},
     .run = replay,
 };

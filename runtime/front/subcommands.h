@@ -35,6 +35,9 @@
     X(checkpoint_pin) \
     X(checkpoint_prune) \
     X(replay) \
+    X(trace) \
+    X(diff) \
+    X(testrom) \
     X(contract_derive) \
     X(contract_calibrate) \
     X(contract_verify) \

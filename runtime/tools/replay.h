@@ -8,7 +8,8 @@ typedef struct cw_replay_options {
     cw_play_options play; /* `core` and `speed` count */
     const char *video;    /* a file for ffmpeg to write, or NULL */
     int scale;
-    int64_t first, last; /* the entries that the video shows */
+    int64_t first, last; /* the entries that the video and the WAV file have */
+    const char *wav;     /* or NULL */
 } cw_replay_options;
 
 /* Returns a new report: {run, identical, entries, frames, chain}, and if it is not identical

@@ -1,0 +1,116 @@
+#include "runtime/tools/trace/fields.h"
+
+enum { MAX_VISITS = 1 << 16, MAX_DEPTH = 40 };
+
+static json_t *describe_members(const cw_fields *fields, const cw_field *holder);
+
+static uint32_t mask_of(const cw_field *field) {
+    uint32_t mask = (uint32_t)(((UINT64_C(1) << field->bit_count) - 1) << field->layout.low_bit);
+    return field->big_endian ? GUINT32_SWAP_LE_BE(mask) >> 8 * (4 - field->layout.width) : mask;
+}
+
+/* NULL for a field that has no bytes, or is not served. */
+static json_t *describe(const cw_fields *fields, const cw_field *field) {
+    if (!cw_field_has_address(field) || field->layout.bank == CW_BANK_GIVEN ||
+        (fields->gated && cw_field_needs_proof(field) && !field->proven))
+        return NULL;
+    json_t *node = json_object();
+    cw_json_set_text(node, "name", field->name);
+    cw_json_set_int(node, "offset", field->layout.offset);
+    if (field->layout.bank >= 0)
+        cw_json_set_int(node, "bank", field->layout.bank);
+    if (field->count) {
+        cw_json_set_int(node, "count", field->count);
+        cw_json_set_int(node, "first", field->first);
+        cw_json_set_int(node, "stride", field->layout.stride);
+    }
+    if (field->type == CW_FIELD_STRUCT) {
+        json_object_set_new(node, "members", describe_members(fields, field));
+        return node;
+    }
+    cw_json_set_int(node, "size", field->size);
+    if (field->bit_count)
+        cw_json_set_int(node, "mask", mask_of(field));
+    if (field->type == CW_FIELD_POINTER && !field->big_endian)
+        json_object_set_new(node, "target", describe(fields, field->target));
+    return node;
+}
+
+static json_t *describe_members(const cw_fields *fields, const cw_field *holder) {
+    json_t *list = json_array();
+    for (guint i = 0; i < holder->members->len; i++)
+        json_array_append_new(list, describe(fields, holder->members->pdata[i]));
+    return list;
+}
+
+json_t *cw_trace_fields_describe(const cw_profile *profile) {
+    return describe_members(profile->fields, profile->fields->root);
+}
+
+typedef struct walking {
+    const GArray *ram;
+    cw_trace_field_visitor *visit;
+    void *context;
+    GString *path;
+    int visits_left, depth;
+} walking;
+
+static bool walk_field(walking *walk, const json_t *node, uint32_t base, int bank);
+
+static bool walk_members(walking *walk, const json_t *members, uint32_t base, int bank) {
+    size_t length = walk->path->len;
+    for (size_t i = 0; i < json_array_size(members); i++) {
+        const json_t *member = json_array_get(members, i);
+        g_string_append(walk->path, length ? "." : "");
+        g_string_append(walk->path, cw_json_text(member, "name") ?: "?");
+        if (!walk_field(walk, member, base, bank))
+            return false;
+        g_string_truncate(walk->path, length);
+    }
+    return true;
+}
+
+static bool walk_element(walking *walk, const json_t *node, uint32_t address, int bank) {
+    const json_t *members = json_object_get(node, "members");
+    if (members)
+        return walk_members(walk, members, address, bank);
+    const cw_trace_bank *home = cw_trace_ram_find(walk->ram, address, bank)
+                                    ?: cw_trace_ram_find(walk->ram, address, CW_BANK_MAPPED);
+    if (!home)
+        return true;
+    uint32_t offset = address - home->address, pointer = 0;
+    cw_trace_field field = {walk->path->str, home, address,
+                            MIN((uint32_t)cw_json_int(node, "size", 1), home->size - offset),
+                            (uint32_t)cw_json_int(node, "mask", 0)};
+    if (!walk->visit(&field, walk->context))
+        return false;
+    const json_t *target = json_object_get(node, "target");
+    memcpy(&pointer, home->bytes + offset, MIN(field.size, sizeof pointer));
+    return !target || !pointer || walk_field(walk, target, pointer, bank);
+}
+
+static bool walk_field(walking *walk, const json_t *node, uint32_t base, int bank) {
+    uint32_t address = base + (uint32_t)cw_json_int(node, "offset", 0);
+    uint32_t count = cw_json_int(node, "count", 0);
+    size_t length = walk->path->len;
+    bank = (int)cw_json_int(node, "bank", bank);
+    bool going = ++walk->depth <= MAX_DEPTH;
+    /* An array outside RAM is passed over whole: tables in the ROM are many and long. */
+    bool in_ram = !count || cw_trace_ram_find(walk->ram, address, CW_BANK_MAPPED);
+    for (uint32_t i = 0; going && in_ram && i < MAX(count, 1); i++) {
+        if (count)
+            g_string_append_printf(walk->path, "[%" PRIu32 "]",
+                                   (uint32_t)cw_json_int(node, "first", 0) + i);
+        going = walk->visits_left-- > 0 && walk_element(walk, node, address, bank);
+        address += (uint32_t)cw_json_int(node, "stride", 0);
+        g_string_truncate(walk->path, length);
+    }
+    walk->depth--;
+    return going;
+}
+
+void cw_trace_fields_walk(const json_t *fields, const GArray *ram, cw_trace_field_visitor *visit,
+                          void *context) {
+    g_autoptr(GString) path = g_string_new("");
+    walk_members(&(walking){ram, visit, context, path, MAX_VISITS, 0}, fields, 0, CW_BANK_MAPPED);
+}
