@@ -49,6 +49,7 @@ local addresses = {
   item_menu = 0x0203CE54, -- gBagMenu
   grid = 0x03005DC0, -- gBackupMapLayout
   places = 0x085A1480, -- gRegionMapEntries + 4
+  shop = 0x02039F70, -- gShopDataPtr
   starters = 0x085B1DF8, -- sStarterMon
   text_box_corner = 0x0600FBC4, -- row 15, column 2 of the first background
 }
@@ -66,6 +67,7 @@ local routines = {
   [0x080DFD64] = "show", -- CB2_BuyMenu
   [0x08134C9C] = "show", -- CB2_WallClock
   [0x081BFAB4] = "show", -- MainCB2
+  [0x0813D9B0] = "show", -- CB2_BeginEvolutionScene
   [0x081B01E0] = "loading", -- CB2_InitPartyMenu
   [0x080DFD94] = "loading", -- CB2_InitBuyMenu
   [0x08086194] = "loading", -- CB2_ReturnToFieldWithOpenMenu
@@ -102,6 +104,22 @@ local routines = {
   [0x08036FAC] = "loading", -- CB2_HandleStartBattle
   [0x080B0AF8] = "loading", -- CB2_EndWildBattle
   [0x080B1918] = "loading", -- CB2_EndTrainerBattle
+  [0x081AD40C] = "loading", -- CB2_ReturnToBagMenuPocket
+  [0x081AABB0] = "loading", -- CB2_BagMenuFromBattle
+  [0x081B70B8] = "loading", -- CB2_ShowSummaryScreenToForgetMove
+  [0x081B70F0] = "loading", -- CB2_ReturnToPartyMenuWhileLearningMove
+  [0x080B0B6C] = "loading", -- CB2_EndScriptedWildBattle
+  [0x080B1994] = "loading", -- CB2_EndRematchBattle
+  [0x080FC190] = "loading", -- CB2_EndSafariBattle
+  [0x08059D50] = "loading", -- CB2_SetUpReshowBattleScreenAfterMenu2
+  [0x081B9140] = "loading", -- CB2_SetUpExitToBattleScreen
+  [0x081B41C4] = "loading", -- CB2_SelectBagItemToGive
+  [0x081B7F60] = "loading", -- CB2_ChooseMonToGiveItem
+  [0x081B41F0] = "loading", -- CB2_GiveHoldItem
+  [0x081B93C8] = "loading", -- CB2_FadeFromPartyMenu
+  [0x081AABDC] = "loading", -- CB2_ChooseBerry
+  [0x081AAC00] = "loading", -- CB2_GoToSellMenu
+  [0x080DFC48] = "loading", -- CB2_ExitSellMenu
 
   [0x0803024C] = "title_menu", -- Task_HandleMainMenuInput
   [0x08030E38] = "gender", -- Task_NewGameBirchSpeech_ChooseGender
@@ -128,6 +146,7 @@ local routines = {
   [0x081C174C] = "forget", -- Task_HandleReplaceMoveInput
   [0x081B1370] = "party", -- Task_HandleChooseMonInput
   [0x081B3730] = "member", -- Task_HandleSelectionMenuInput
+  [0x081B6AB4] = "pick_move", -- Task_HandleWhichMoveInput
   [0x081ABD28] = "bag", -- Task_BagMenu_HandleInput
   [0x080DFB88] = "clerk", -- Task_ShopMenu
   [0x080E0AC8] = "shop", -- Task_BuyMenu
@@ -146,6 +165,15 @@ local routines = {
   [0x080C0088] = "prompt", -- Task_HandleCaughtMonPageInput
   [0x0802FB50] = "prompt", -- Task_WaitForBatteryDryErrorWindow
   [0x081960E0] = "prompt", -- ExecuteMatchCall
+  [0x081B7704] = "prompt", -- Task_TryLearnNewMoves
+  [0x080FDFBC] = "prompt", -- Task_ShowTMHMContainedMessage
+  [0x080FE408] = "prompt", -- Task_CloseStatIncreaseMessage
+  [0x080E1078] = "prompt", -- Task_ReturnToItemListAfterDecorationPurchase
+  [0x081B87E8] = "prompt", -- Task_ContinueChoosingHalfParty
+  [0x0802FA5C] = "prompt", -- Task_WaitForSaveFileErrorWindow
+  [0x081A16B4] = "prompt", -- Task_SwitchToFollowupFuncAfterButtonPress
+  [0x081A16DC] = "prompt", -- Task_ExecuteFuncAfterButtonPress
+  [0x08121F3C] = "after_text", -- Task_ContinueTaskAfterMessagePrints
   [0x081593D8] = "undecoded", -- HandleInputChooseAction
   [0x081B1708] = "undecoded", -- Task_HandleCancelChooseMonYesNoInput
   [0x081B227C] = "undecoded", -- Task_HandleCancelParticipationYesNoInput
@@ -159,7 +187,6 @@ local routines = {
   [0x081AD9C0] = "undecoded", -- BagMenu_Sell_WaitForABPress
   [0x081ADA7C] = "undecoded", -- Task_ChooseHowManyToDeposit
   [0x081ADC0C] = "undecoded", -- BagMenu_Deposit_WaitForABPress
-  [0x081B6AB4] = "undecoded", -- Task_HandleWhichMoveInput
   [0x081B48DC] = "undecoded", -- Task_HandleTossHeldItemYesNoInput
   [0x081C0510] = "undecoded", -- Task_HandleInput
   [0x081C0F44] = "undecoded", -- Task_HandleInput_MoveSelect
@@ -175,6 +202,32 @@ local routines = {
   [0x0816B674] = "undecoded", -- Mailbox_ProcessInput
   [0x08126B80] = "undecoded", -- HandleDecorationActionsMenuInput
   [0x080C7268] = "undecoded", -- Task_PokemonStorageSystemPC
+  [0x081A070C] = "undecoded", -- Task_ChooseAnswer
+  [0x080599D4] = "undecoded", -- PlayerHandleUnknownYesNoInput
+  [0x08071204] = "undecoded", -- Task_HandleDaycareLevelMenuInput
+  [0x08127088] = "undecoded", -- HandleDecorationCategoriesMenuInput
+  [0x0812764C] = "undecoded", -- HandleDecorationItemsMenuInput
+  [0x08127A5C] = "undecoded", -- ReturnToDecorationItemsAfterInvalidSelection
+  [0x08128E18] = "undecoded", -- Task_SelectLocation
+  [0x08129020] = "undecoded", -- CantPlaceDecorationPrompt
+  [0x08129D64] = "undecoded", -- ContinuePuttingAwayDecorationsPrompt
+  [0x080FB5E8] = "undecoded", -- Task_HandlePorthole
+  [0x081212FC] = "undecoded", -- Task_StoryListMenu
+  [0x0816B82C] = "undecoded", -- Mailbox_MailOptionsProcessInput
+  [0x0816B9D8] = "undecoded", -- Mailbox_MoveToBagYesNoPrompt
+  [0x0816C4FC] = "undecoded", -- sub_816C4FC
+  [0x0816C818] = "undecoded", -- ItemStorage_HandleQuantityRolling
+  [0x0816CB04] = "undecoded", -- ItemStorage_HandleRemoveItem
+  [0x0816CB74] = "undecoded", -- ItemStorage_WaitPressHandleResumeProcessInput
+  [0x080E9E90] = "undecoded", -- HandleRegistryMenuInput
+  [0x080E9FB0] = "undecoded", -- HandleRegistryMenuActionsInput
+  [0x08133C48] = "undecoded", -- Task_HandleGetDecorationMenuInput
+  [0x08022250] = "undecoded", -- Task_ShowBerryCrushRankings
+  [0x08027ACC] = "undecoded", -- Task_ShowDodrioBerryPickingRecords
+  [0x0802E3E4] = "undecoded", -- Task_ShowPokemonJumpRecords
+  [0x080B2688] = "undecoded", -- Task_LinkupAwaitConnection
+  [0x08012780] = "undecoded", -- Task_TryBecomeLinkLeader
+  [0x080134E8] = "undecoded", -- Task_TryJoinLinkGroup
 }
 
 local code = {
@@ -231,6 +284,7 @@ local layout = {
   },
 }
 
+local SLATEPORT = 1
 local WALLY_CATCHES = 2 -- with a lent Pokémon, which the game puts into the player's party
 
 ---@type table<string, gen3.Menu>
@@ -268,10 +322,15 @@ return require("lib.gen3.profile")({
     starters = kit.at("starters", kit.u16(nil, 3)),
     petalburg_story = kit.hidden(kit.resting("save_block_1", kit.to_ram(nil, kit.u16(0x144A)))),
     item_menu = kit.resting("item_menu", kit.to_ram(nil, kit.item_menu(0x820))),
+    most_pieces = kit.resting("shop", kit.to_ram(nil, kit.u8(0x200A))),
     summary_moves = kit.resting("summary", kit.to_ram(nil, kit.u16(0x84, 4))),
     forget_cursor = kit.resting("summary", kit.to_ram(nil, kit.u8(0x40C6))),
   },
   menus = menus,
+  -- The news can halve the prices of one stall there, and no proof gets far enough to find the news.
+  holds_sales = function(m)
+    return m.progress.map_group == 0 and m.progress.map_number == SLATEPORT
+  end,
   borrowed = function(m)
     return m.petalburg_story == WALLY_CATCHES
   end,

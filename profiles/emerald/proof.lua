@@ -55,6 +55,7 @@ function at.center(prover, grass, center)
   prover:wild_battle(grass, "GROWL")
   local far_tree, far_item = { kind = "tree", x = 67, y = 7, unseen = true }, { kind = "item", wanders = false }
   prover:meets("far from the screen", { [2] = false, [13] = far_item, [14] = far_tree, [6] = { wanders = true } })
+  prover:things()
   prover:terrain("grass, ledges and water", { [5] = "##,,,,vvvvvvv#,,,,########~~######~~~###" })
   player:heal(center)
   prover:party_menu(labels("POKéDEX", "POKéMON", "BAG", "Robin", "SAVE", "OPTION", "EXIT"))

@@ -51,6 +51,8 @@ local addresses = {
   grid = 0x03005040, -- VMap
   places = 0x083F1CAC, -- sMapNames
   forget_cursor = 0x0203B16D, -- sMoveSelectionCursorPos
+  shop = 0x02039934, -- sShopData
+  item_scene = 0x0203B098, -- sPSAWork
   help_open = 0x0203F177, -- sInHelpSystem
   journal = 0x0203ADFA, -- gQuestLogState
   names = 0x08463124, -- sRivalNameChoices
@@ -64,12 +66,15 @@ local routines = {
   [0x08011100] = "battle", -- BattleMainCB2
   [0x0809FB70] = "naming", -- CB2_NamingScreen
   [0x080CE710] = "show", -- CB2_EvolutionSceneUpdate
-  [0x0811C6FC] = "show", -- CB2_PSA
+  [0x0811C6FC] = "item_scene", -- CB2_PSA
   [0x0800C2D4] = "show", -- CB2_MainMenu
   [0x08107EE0] = "show", -- CB2_BagMenuRun
   [0x0811EBA0] = "show", -- CB2_UpdatePartyMenu
   [0x0809ADE4] = "show", -- CB2_BuyMenu
   [0x08137EE8] = "show", -- CB2_RunPokemonSummaryScreen
+  [0x08131864] = "show", -- CB2_Idle
+  [0x0813CE00] = "show", -- CB2_BerryPouchIdle
+  [0x080CDD18] = "show", -- CB2_BeginEvolutionScene
   [0x0811EBD0] = "loading", -- CB2_InitPartyMenu
   [0x0809AE14] = "loading", -- CB2_InitBuyMenu
   [0x080568A8] = "loading", -- CB2_ReturnToFieldWithOpenMenu
@@ -109,6 +114,24 @@ local routines = {
   [0x08010508] = "loading", -- CB2_HandleStartBattle
   [0x0807FB40] = "loading", -- CB2_EndWildBattle
   [0x080804AC] = "loading", -- CB2_EndTrainerBattle
+  [0x080A17D4] = "loading", -- InitTMCaseFromBag
+  [0x08131894] = "loading", -- CB2_SetUpTMCaseUI_Blocking
+  [0x08124DA0] = "loading", -- CB2_ReturnToTMCaseMenu
+  [0x080A186C] = "loading", -- InitBerryPouchFromBag
+  [0x080A18D8] = "loading", -- InitBerryPouchFromBattle
+  [0x0813CE30] = "loading", -- CB2_InitBerryPouch
+  [0x08124DB0] = "loading", -- CB2_ReturnToBerryPouchMenu
+  [0x08124EFC] = "loading", -- CB2_UseTMHMAfterForgettingMove
+  [0x08125E84] = "loading", -- CB2_ReturnToPartyMenuWhileLearningMove
+  [0x0807FBA0] = "loading", -- CB2_EndScriptedWildBattle
+  [0x08080558] = "loading", -- CB2_EndRematchBattle
+  [0x080A0F4C] = "loading", -- CB2_EndSafariBattle
+  [0x08030ADC] = "loading", -- SetCB2ToReshowScreenAfterMenu
+  [0x08128184] = "loading", -- CB2_SetUpExitToBattleScreen
+  [0x08123730] = "loading", -- CB2_SelectBagItemToGive
+  [0x08126EDC] = "loading", -- CB2_ChooseMonToGiveItem
+  [0x08123744] = "loading", -- CB2_GiveHoldItem
+  [0x081283E4] = "loading", -- CB2_FadeFromPartyMenu
 
   [0x0800CA54] = "title_menu", -- Task_HandleMenuInput
   [0x0812FFA4] = "gender", -- Task_OakSpeech_HandleGenderInput
@@ -131,7 +154,12 @@ local routines = {
   [0x081393D4] = "forget", -- Task_InputHandler_SelectOrForgetMove
   [0x0811FB28] = "party", -- Task_HandleChooseMonInput
   [0x08122C5C] = "member", -- Task_HandleSelectionMenuInput
+  [0x081256C0] = "pick_move", -- Task_HandleRestoreWhichMoveInput
   [0x08108F0C] = "bag", -- Task_BagMenu_HandleInput
+  [0x081322D4] = "machines", -- Task_HandleListInput
+  [0x0813DA68] = "berries", -- Task_BerryPouchMain
+  [0x08132568] = "machine", -- Task_ContextMenu_HandleInput
+  [0x0813DDA0] = "berry", -- Task_NormalContextMenu_HandleInput
   [0x0809AC10] = "clerk", -- Task_ShopMenu
   [0x0809BBC0] = "shop", -- Task_BuyMenu
   [0x0809BD8C] = "quantity", -- Task_BuyHowManyDialogueHandleInput
@@ -152,6 +180,14 @@ local routines = {
   [0x0811C834] = "prompt", -- Task_UseItem_Normal
   [0x0810A1D0] = "prompt", -- Task_WaitAButtonAndCloseContextMenu
   [0x08106BE8] = "prompt", -- Task_DexScreen_RegisterMonToPokedex
+  [0x081265F8] = "prompt", -- Task_TryLearnNewMoves
+  [0x080A1F48] = "prompt", -- Task_BattleUse_StatBooster_WaitButton_ReturnToBattle
+  [0x0811CBE4] = "prompt", -- Task_EvoStone_CantEvolve
+  [0x08132758] = "prompt", -- Task_WaitButtonAfterErrorPrint
+  [0x0813E290] = "prompt", -- Task_WaitButtonBeforeDialogueWindowDestruction
+  [0x081277AC] = "prompt", -- Task_ContinueChoosingMonsForBattle
+  [0x0800C688] = "prompt", -- Task_SaveErrorStatus_RunPrinterThenWaitButton
+  [0x080BF534] = "after_text", -- Task_ContinueTaskAfterMessagePrints
   [0x08108CFC] = "busy", -- Task_AnimateWin0v
   [0x08109298] = "busy", -- Task_AnimateSwitchPockets
   [0x080DD5A4] = "undecoded", -- HandleInputChooseAction
@@ -165,7 +201,6 @@ local routines = {
   [0x0810A85C] = "undecoded", -- Task_SelectQuantityToSell
   [0x0810AAF4] = "undecoded", -- Task_WaitPressAB_AfterSell
   [0x0810AB88] = "undecoded", -- Task_SelectQuantityToDeposit
-  [0x081256C0] = "undecoded", -- Task_HandleRestoreWhichMoveInput
   [0x08134840] = "undecoded", -- Task_InputHandler_Info
   [0x08138CD8] = "undecoded", -- Task_HandleInput_SelectMove
   [0x0802EF58] = "undecoded", -- HandleMoveSwitching
@@ -175,6 +210,21 @@ local routines = {
   [0x080EBAB8] = "undecoded", -- Task_TopMenu_ItemStorageSubmenu_HandleInput
   [0x080EBF40] = "undecoded", -- Task_MailboxPcHandleInput
   [0x0808C39C] = "undecoded", -- Task_PCMainMenu
+  [0x08132BC8] = "undecoded", -- Task_QuantitySelect_HandleInput
+  [0x08132E0C] = "undecoded", -- Task_AfterSale_ReturnToList
+  [0x0813E010] = "undecoded", -- Task_Toss_SelectMultiple
+  [0x0813E164] = "undecoded", -- Task_WaitButtonThenTossBerries
+  [0x0813E690] = "undecoded", -- Task_Sell_SelectMultiple
+  [0x0813E8D4] = "undecoded", -- Task_SellBerries_WaitButton
+  [0x080469FC] = "undecoded", -- Task_HandleDaycareLevelMenuInput
+  [0x080EC15C] = "undecoded", -- Task_MailSubmenuHandleInput
+  [0x080EC324] = "undecoded", -- Task_MoveToBagYesNoMenuHandleInput
+  [0x0814E830] = "undecoded", -- Task_ShowBerryCrushRankings
+  [0x08153830] = "undecoded", -- Task_ShowDodrioBerryPickingRecords
+  [0x0814B524] = "undecoded", -- Task_ShowPokemonJumpRecords
+  [0x08080A4C] = "undecoded", -- Task_LinkupAwaitConnection
+  [0x08115A68] = "undecoded", -- Task_TryBecomeLinkLeader
+  [0x08116738] = "undecoded", -- Task_TryJoinLinkGroup
 }
 
 local code = {
@@ -196,7 +246,8 @@ local layout = {
     { name = "machines", first = 85, size = 58 },
     { name = "berries", first = 143, size = 43 },
   },
-  pockets_in_bag = 3, -- the others have cases of their own
+  pockets_in_bag = 3,
+  cases = { machines = "TM CASE", berries = "BERRY POUCH" },
   first_badge_flag = 0x820,
   badges = { "BOULDER", "CASCADE", "THUNDER", "RAINBOW", "SOUL", "MARSH", "VOLCANO", "EARTH" },
   text_box_tile = 0xF198,
@@ -226,6 +277,7 @@ local layout = {
 }
 
 local JOURNAL_PLAYS = 2
+local ITEM_SCENE_TEXT = 0xBC
 
 ---A game that is continued first replays its journal, with the belongings of the time.
 ---@param m cartwright.View
@@ -237,6 +289,23 @@ end
 ---@type table<string, gen3.Menu>
 local menus = {}
 
+---What can be done with a machine or a berry follows from how many entries there are.
+---@param by_count table<integer, string[]>
+---@return gen3.Menu
+local function case_menu(by_count)
+  return function(m)
+    return { kind = "item", entries = by_count[m.menu_last + 1], cursor = m.menu_cursor + 1 }
+  end
+end
+
+menus.machine = case_menu({ [2] = { "GIVE", "EXIT" }, [3] = { "USE", "GIVE", "EXIT" } })
+menus.berry = case_menu({
+  { "EXIT" },
+  { "GIVE", "EXIT" },
+  { "USE", "TOSS", "EXIT" },
+  { "USE", "GIVE", "TOSS", "EXIT" },
+})
+
 function menus.names(m)
   local entries = { "NEW NAME" }
   for i = 0, 3 do
@@ -244,6 +313,8 @@ function menus.names(m)
   end
   return { kind = "choice", entries = entries, cursor = m.menu_cursor + 1 }
 end
+
+local item_scene_text = kit.u8(ITEM_SCENE_TEXT, 200)
 
 return require("lib.gen3.profile")({
   id = "firered",
@@ -265,12 +336,19 @@ return require("lib.gen3.profile")({
     journal = kit.at("journal", kit.u8()),
     names = kit.at("names", kit.labels(4, 4)),
     item_menu = kit.resting("item_menu", kit.item_menu(0)),
+    most_pieces = kit.resting("shop", kit.u16(0x14)),
+    item_scene = kit.at("item_scene", kit.struct({ address = kit.u32(0), text = kit.to_ram(0, item_scene_text) })),
     summary_moves = kit.resting("summary", kit.to_ram(nil, kit.u16(0x3258, 4))),
     forget_cursor = kit.resting("forget_cursor", kit.u8()),
   },
   menus = menus,
   covered = function(m)
     return m.help_open == 1
+  end,
+  heap_text = function(m)
+    if routines[m.screen_routine - 1] == "item_scene" then
+      return m.item_scene.text, m.item_scene.address + ITEM_SCENE_TEXT
+    end
   end,
   replaying = replaying,
   borrowed = replaying,

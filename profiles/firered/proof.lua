@@ -63,6 +63,29 @@ function at.mart(prover)
   prover:shop(shelf, "SEE YA!")
 end
 
+---Gives the first member a potion, and lets the scene play that shows it.
+---@param prover gen3.Prover
+local function potion(prover)
+  prover:press("start")
+  for _, entry in ipairs({ "BAG", "POTION", "USE" }) do
+    prover:select(entry)
+  end
+  local choosing = prover.proof.mark()
+  prover:press("a", 0)
+  prover:wait_until(function()
+    return prover.game.observe("dialog")
+  end)
+  prover:shows("an item's own scene", { dialog = { text = "POTION was used on\nSQUIRTLE." } })
+  prover.proof.check("it has no memory while the member is chosen", function()
+    local has_text = pcall(function()
+      return choosing.fields.item_scene.text
+    end)
+    return choosing.fields.item_scene.address == 0 and not has_text
+  end)
+  prover.player:read_on()
+  prover:close_menus(2)
+end
+
 function at.center(prover, grass, center)
   local player = prover.player
   prover:meets("the nurse", { { role = "nurse", x = 7, y = 2, unseen = false } })
@@ -80,7 +103,9 @@ function at.center(prover, grass, center)
   local far_tree, far_item = { kind = "tree", x = 18, y = 5, unseen = true }, { kind = "item", wanders = false }
   local walker = { wanders = true }
   prover:meets("far from the screen", { [7] = walker, [8] = far_tree, [9] = far_item })
+  prover:things()
   prover:wild_battle(grass, "TAIL WHIP")
+  potion(prover)
   player:heal(center)
   prover:party_menu(labels("POKéDEX", "POKéMON", "BAG", "Robin", "SAVE", "OPTION", "EXIT"))
   prover:switch(grass)

@@ -41,7 +41,6 @@ return {
       bag = "ITEM",
       run = "RUN",
       switch = "SWITCH",
-      use = "USE",
       buy = "BUY",
       start_bag = "ITEM",
     },

@@ -4,12 +4,15 @@ import shutil
 
 import pytest
 from harness import TOP, cartwright_json, outside_rom
-from pokemon_checks import run_script, wander, watch_every_frame
+from pokemon_checks import (
+    GEN3_DIGESTS,
+    leave_title,
+    replay_at_reference,
+    run_script,
+    wander,
+    watch_every_frame,
+)
 
-DIGESTS = {
-    "firered": "3d0c79f1627022e18765766f6cb5ea067f6b5bf7dca115552189ad65a5c3a8ac",
-    "emerald": "a9dec84dfe7f62ab2220bafaef7479da0929d066ece16a6885f6226db19085af",
-}
 BADGES = {"firered": "BOULDER BADGE", "emerald": "STONE BADGE"}
 # Where the story moves the player without a door.
 STORY_JUMPS = {
@@ -18,19 +21,19 @@ STORY_JUMPS = {
         "inside_of_truck_25_40 to littleroot_town_0_9",
         "route_101_0_16 to route_101_0_16",
         "route_101_0_16 to littleroot_town_1_4",
-        "petalburg_city_0_0 to petalburg_city_8_1",
+        "route_102_0_17 to petalburg_city_8_1",
     },
 }
 
 
-@pytest.fixture(params=DIGESTS)
+@pytest.fixture(params=GEN3_DIGESTS)
 def name(request):
     return request.param
 
 
 @pytest.fixture
 def rom(name):
-    return outside_rom(DIGESTS[name], f"{name}.gba")
+    return outside_rom(GEN3_DIGESTS[name], f"{name}.gba")
 
 
 def win(name, rom, *options, seed=0):
@@ -42,8 +45,7 @@ def win(name, rom, *options, seed=0):
 def test_the_first_minutes_refuse_bad_input_before_any_press(name, rom, serve):
     game = serve(rom, "--speed", "turbo")
     assert game.status()["mode"] == "ram"
-    while game.look("scene")["mode"] == "unknown":
-        game.press(buttons=["start"], hold_frames=2, settle_frames=20)
+    leave_title(game)
     assert game.refusal("observe", kind="inventory").code == "state_in_transition"
     while (menu := game.advance_dialog()["menu"])["kind"] == "title":
         game.select_menu_entry(entry="new game")
@@ -84,14 +86,15 @@ def test_the_proof_gives_the_shipped_receipt(name, rom, tmp_path):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("seed", range(10))
-def test_the_script_wins_the_first_badge(name, rom, seed):
-    win(name, rom, "--no-run", "--speed", "turbo", seed=seed)
+def test_a_playthrough_replays_at_reference_speed(name, rom, store):
+    win(name, rom, "--store", store, "--run", name, "--speed", "exact")
+    replay_at_reference(store, name)
 
 
 @pytest.mark.heavy
-def test_no_frame_of_a_playthrough_shows_the_impossible(name, rom, store, serve, tmp_path):
-    win(name, rom, "--store", store, "--run", name)
+@pytest.mark.parametrize("seed", range(10))
+def test_the_script_wins_and_no_frame_shows_the_impossible(name, rom, seed, store, serve, tmp_path):
+    win(name, rom, "--store", store, "--run", name, seed=seed)
     seen = watch_every_frame(rom, "mgba", store, tmp_path)
     assert seen["faults"] == []
     assert set(seen["jumps"]) <= STORY_JUMPS[name]
@@ -110,6 +113,6 @@ def test_random_walks_arrive_or_stop_for_a_true_reason(name, rom, store):
 
 @pytest.mark.heavy
 def test_an_evolution_ends_at_turbo_speed():
-    rom = outside_rom(DIGESTS["firered"], "firered.gba")
+    rom = outside_rom(GEN3_DIGESTS["firered"], "firered.gba")
     script = TOP / "tests/e2e/pokemon/firered_evolution.lua"
     assert run_script(script, rom, "--no-run", "--speed", "turbo") == "WARTORTLE"

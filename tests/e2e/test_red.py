@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harness import TOP, cartwright_json, outside_rom
-from pokemon_checks import run_script, wander, watch_every_frame
+from pokemon_checks import replay_at_reference, run_script, wander, watch_every_frame
 
 RED = "5ca7ba01642a3b27b0cc0b5349b52792795b62d3ed977e98a09390659af96b7b"
 SCRIPT = TOP / "scripts/play/red.lua"
@@ -80,6 +80,12 @@ def test_the_script_wins_and_no_frame_shows_the_impossible(rom, core, seed, stor
     assert seen["jumps"] == []
     assert len(seen["served"]) == 6
     assert seen["digest"] == serve(rom, "--run", "red").digest()
+
+
+@pytest.mark.heavy
+def test_a_playthrough_replays_at_reference_speed(rom, store):
+    win(rom, "mgba", store)
+    replay_at_reference(store, "red")
 
 
 @pytest.mark.heavy

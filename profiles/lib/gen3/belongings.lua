@@ -144,11 +144,12 @@ return function(game)
   ---@param pocket gen3.Pocket
   ---@return { name: string, quantity: integer, pocket: string }[]
   function belongings.pocket(m, pocket)
-    local bag, key, items = m.progress.bag, m.trainer.key & 0xFFFF, {}
-    for i = pocket.first, pocket.first + pocket.size - 1 do
-      local slot = bag[i]
-      if slot.item ~= 0 then
-        items[#items + 1] = { name = m.items[slot.item].name, quantity = slot.quantity ~ key, pocket = pocket.name }
+    local progress, key, items = m.progress, m.trainer.key & 0xFFFF, {}
+    local slots = progress.bag_items:list(pocket.first, pocket.size)
+    for i = 1, #slots do
+      if slots[i] ~= 0 then
+        local quantity = progress.bag_quantities[pocket.first + i - 1] ~ key
+        items[#items + 1] = { name = m.items[slots[i]].name, quantity = quantity, pocket = pocket.name }
       end
     end
     return items

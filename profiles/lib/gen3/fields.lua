@@ -102,6 +102,8 @@ fields.kit = {
   item_menu = item_menu,
   u8 = u8,
   u16 = u16,
+  u32 = u32,
+  struct = struct,
   to_ram = to_ram,
   at = at,
   resting = resting,
@@ -123,7 +125,8 @@ local function map_header(layout)
   local warp = struct({ x = s16(0), y = s16(2), to_warp = u8(5), to_number = u8(6), to_group = u8(7) }, 256, 8)
   local sign = struct({ x = u16(0), y = u16(2), kind = u8(5) }, 256, 12)
   local events = { people_count = u8(0), warp_count = u8(1), sign_count = u8(3) }
-  events.warps, events.signs = to_rom(8, warp), to_rom(16, sign)
+  local thing = struct({ looks = u8(1), x = s16(4), y = s16(6), hidden_by = u16(20) }, 64, 24)
+  events.people, events.warps, events.signs = hidden(to_rom(4, thing)), to_rom(8, warp), to_rom(16, sign)
   local link = struct({ side = u8(0), shift = number("s32")(4), group = u8(8), number = u8(9) }, 16, 12)
   return struct({
     shape = to_rom(0, struct(shape)),
@@ -141,7 +144,8 @@ local function progress(layout)
     map_group = u8(4),
     map_number = u8(5),
     money = u32(layout.money),
-    bag = struct({ item = u16(0), quantity = u16(2) }, 186, 4, layout.bag),
+    bag_items = u16(layout.bag, 186, 4),
+    bag_quantities = u16(layout.bag + 2, 186, 4),
     people = hidden(struct(person, 64, 24, layout.people)),
     flags = hidden(u8(layout.flags, 300)),
   })

@@ -6,6 +6,7 @@ local LIST_COUNT, LIST_SCROLL, LIST_ROW = 6, 12, 13 -- in the data of a scrollin
 local PARTY_CANCEL = 7
 local MOST_PIECES = 99
 local TARGET_ORDER = { 0, 2, 3, 1 } -- as "down" goes through the battlers
+local FOES = { [1] = "foe", [3] = "second_foe" }
 local KEY_PAGES = { { first = 64, columns = 6 }, { first = 32, columns = 8 }, { first = 0, columns = 8 } }
 
 ---@param labels cartwright.View
@@ -94,18 +95,20 @@ local function readers(game, belongings)
 
   function menus.shop(m, task)
     local list, entries = m.tasks[task.data[7]], {}
+    local may_be_on_sale = game.holds_sales and game.holds_sales(m)
     for i, ware in ipairs(list.list:list(0, list.data[LIST_COUNT])) do
       local label, item = text.label(ware.label), m.items[ware.id]
-      entries[i] = { label = label, price = item and item.name == label and item.price or nil } -- or furniture
+      local is_item = item ~= nil and item.name == label
+      entries[i] = { label = label, price = is_item and not may_be_on_sale and item.price or nil }
+      entries[i].furniture = not is_item and ware.id >= 0 or nil
     end
     return { kind = "shop", entries = entries, cursor = list_cursor(list) }
   end
 
   -- "Up" asks for more.
   function menus.quantity(m, task)
-    local price, entries = m.items[task.data[5]].price, {}
-    local most = math.min(belongings.inventory(m).money // price, MOST_PIECES)
-    for pieces = 1, math.max(most, task.data[1]) do
+    local entries = {}
+    for pieces = 1, m.most_pieces do
       entries[pieces] = { label = tostring(pieces), row = MOST_PIECES - pieces + 1 }
     end
     return { kind = "quantity", entries = entries, cursor = task.data[1] }
@@ -125,6 +128,19 @@ local function readers(game, belongings)
     end
     entries[#entries + 1] = { label = "CANCEL", row = cancel_row, column = open }
     return { kind = "bag", pocket = game.layout.pockets[open].name, entries = entries, cursor = cursor or #entries }
+  end
+
+  -- The pockets that have a case of their own, each under the pocket's name.
+  for i = game.layout.pockets_in_bag + 1, #game.layout.pockets do
+    local pocket = game.layout.pockets[i]
+    menus[pocket.name] = function(m, task)
+      local entries = {}
+      for row, item in ipairs(belongings.pocket(m, pocket)) do
+        entries[row] = { label = item.name, quantity = item.quantity }
+      end
+      entries[#entries + 1] = "CLOSE"
+      return { kind = "bag", pocket = pocket.name, entries = entries, cursor = list_cursor(m.tasks[task.data[0]]) }
+    end
   end
 
   ---@param columns integer
@@ -159,6 +175,11 @@ local function readers(game, belongings)
     return { kind = "member", entries = entries, cursor = m.menu_cursor + 1 }
   end
 
+  function menus.pick_move(m)
+    local member = belongings.party(m).members[m.party_cursor + 1]
+    return { kind = "pick_move", entries = member.moves, cursor = m.menu_cursor + 1 }
+  end
+
   function menus.forget(m)
     local entries = {}
     for i = 1, 4 do
@@ -186,7 +207,8 @@ local function readers(game, belongings)
     for _, number in ipairs(TARGET_ORDER) do
       local target, is_chosen = m.battlers[number], number == m.target_cursor
       if is_chosen or number ~= battler and target.hp > 0 then
-        entries[#entries + 1] = { label = m.species[target.species].name, foe = number % 2 == 1 }
+        local who = number == battler and "own" or FOES[number] or "partner"
+        entries[#entries + 1] = { label = m.species[target.species].name, foe = number % 2 == 1, who = who }
         cursor = is_chosen and #entries or cursor
       end
     end

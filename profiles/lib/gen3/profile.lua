@@ -8,7 +8,7 @@ local make_world = require("lib.gen3.world")
 local menus = require("lib.gen3.menus")
 
 -- "Switch" is SHIFT or SEND OUT, and always comes first.
-local LABELS = { fight = 1, bag = 2, party = 3, run = 4, switch = 1, use = "USE", buy = "BUY", start_bag = "BAG" }
+local LABELS = { fight = 1, bag = 2, party = 3, run = 4, switch = 1, buy = "BUY", start_bag = "BAG" }
 
 ---@alias gen3.Menu fun(m: cartwright.View, whose: any): table
 ---@alias gen3.Pocket { name: string, first: integer, size: integer }
@@ -21,10 +21,12 @@ local LABELS = { fight = 1, bag = 2, party = 3, run = 4, switch = 1, use = "USE"
 ---@field layout gen3.Layout
 ---@field routines table<integer, string> what it means that a screen, task or controller runs this code
 ---@field code table<string, integer> addresses that are compared with, and not read
----@field fields table<string, cartwright.Field> its own, among them `item_menu`, `summary_moves` and `forget_cursor`
+---@field fields table<string, cartwright.Field> its own, among them the four that `menus` reads
 ---@field menus table<string, gen3.Menu> those that the other game lacks
 ---@field borrowed fun(m: cartwright.View): boolean whether the party and the bag are not the player's now
 ---@field covered? fun(m: cartwright.View): boolean whether something undecoded lies over the screen
+---@field holds_sales? fun(m: cartwright.View): boolean whether prices on this map may differ from the list's
+---@field heap_text? fun(m: cartwright.View): cartwright.View?, integer? a buffer that a screen prints from, and where
 ---@field replaying? fun(m: cartwright.View): boolean whether the map shows the past
 
 ---@param game gen3.Game
@@ -60,7 +62,7 @@ return function(game)
       end,
     },
     world = world,
-    actions = make_actions({ people = world.people, labels = LABELS }),
+    actions = make_actions({ people = world.people, labels = LABELS, cases = game.layout.cases }),
     input = { hold_frames = 2, release_frames = 2 },
   }
 end

@@ -6,6 +6,7 @@ local like = require("lib.proof").like
 local title = require("lib.gen3.title")
 
 local MAX_STEPS = 2000
+local STANDS_STILL = { [1] = true, [8] = true }
 
 ---@class gen3.Prover
 ---@field game cartwright.Game
@@ -79,6 +80,25 @@ function Prover:meets(label, wanted)
     return true
   end)
   return mark
+end
+
+---Checks that the ROM has the things that stand on this map, and that one of them can be taken away.
+function Prover:things()
+  local mark = self.proof.mark()
+  self.proof.check("the ROM has a map's things as they are loaded", function()
+    local m, can_go = mark.fields, false
+    local events = m.maps[m.progress.map_group][m.progress.map_number].events
+    for i = 0, events.people_count - 1 do
+      local listed, loaded = events.people[i], m.progress.people[i]
+      if STANDS_STILL[loaded.movement] and loaded.hidden_by ~= 0 then
+        for _, key in ipairs({ "looks", "x", "y", "hidden_by" }) do
+          like(listed[key], loaded[key])
+        end
+        can_go = true
+      end
+    end
+    return can_go
+  end)
 end
 
 ---@param button string
@@ -263,10 +283,13 @@ function Prover:shop(shelf, leave)
   self:shows("the clerk's menu", { menu = { kind = "clerk", entries = labels("BUY", "SELL", leave) } })
   player:choose("BUY")
   self:press("down")
-  self:shows("the shelf", { menu = { kind = "shop", entries = shelf, cursor = 2 } })
+  local browsing = self:shows("the shelf", { menu = { kind = "shop", entries = shelf, cursor = 2 } })
   player:choose("POKé BALL")
   self:press("up")
-  self:shows("two pieces", { menu = { kind = "quantity", cursor = 2 } })
+  local counting = self:shows("two pieces", { menu = { kind = "quantity", cursor = 2 } })
+  self.proof.check("as many are offered as the money buys", function()
+    return browsing.fields.most_pieces == 0 and #counting.observe("menu").entries == money // 200
+  end)
   player:choose(8)
   player:choose("YES")
   player:choose("CANCEL")

@@ -12,6 +12,8 @@ local BUFFERS, LONGEST_PAGE = { "field_text", "battle_text" }, 160
 
 -- What waits for a button without being a menu.
 local NO_MENU = { prompt = true, undecoded = true, busy = true }
+-- Menus that take input during a fade, with which a game may flash the targets of a move.
+local FLASHES = { moves = true, target = true }
 
 ---@param game gen3.Game
 ---@return table
@@ -38,6 +40,9 @@ return function(game)
     choice = function(m, task) -- some, such as the PC's, are put together as they open
       local listed = m.multichoices[task.data[7]]
       return listed and listed.count == m.menu_last + 1 and "choice" or "undecoded"
+    end,
+    after_text = function(m) -- it outlasts its text only if what follows waits for a button
+      return not m.printing:bytes():find("\1", 1, true) and "prompt" or nil
     end,
     evolution = function(_, task)
       return task.data[0] == EVOLUTION_OFFERS_MOVE and task.data[6] == EVOLUTION_ASKS and "battle_yes_no" or nil
@@ -135,6 +140,12 @@ return function(game)
         return buffer, taken
       end
     end
+    if game.heap_text then
+      local buffer, address = game.heap_text(m)
+      if buffer and next_byte >= address and next_byte <= address + #buffer then
+        return buffer, next_byte - address
+      end
+    end
   end
 
   ---A menu can open, and take a press, in the very frame in which a text ends. So a letter must be left.
@@ -185,7 +196,8 @@ return function(game)
     if waiter == "undecoded" then
       return { mode = "unknown" }
     elseif waiter and waiter ~= "prompt" then
-      return { mode = battle or "menu", focus = "menu", input_ready = calm and waiter ~= "busy" }
+      local ready = waiter ~= "busy" and (calm or FLASHES[waiter] and not m.lagging) or false
+      return { mode = battle or "menu", focus = "menu", input_ready = ready }
     end
     local printer = active_printer(m, screen)
     if waiter or printer then

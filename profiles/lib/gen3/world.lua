@@ -7,6 +7,8 @@ local PLAYER = 255
 local ACTIVE, INVISIBLE = 1 << 0, 1 << 13
 local DOOR = 0x69
 local FIRST_SIGN_ID = 1000
+local FIRST_LASTING_FLAG = 0x20 -- those below it are cleared with each change of map
+local OBSTACLES = { tree = "t", rock = "k", boulder = "B" }
 local DIRECTIONS = { "down", "up", "left", "right" }
 local SIGN_FACINGS = { [0] = false, "up", "down", "right", "left" } -- other kinds are hidden items
 
@@ -14,6 +16,9 @@ local LEGEND = {
   ["~"] = { name = "water", needs = "surf" },
   ["w"] = { name = "waterfall", needs = "waterfall" },
   ["b"] = { name = "slope or rail", needs = "bicycle" },
+  ["t"] = { name = "tree", needs = "cut" },
+  ["k"] = { name = "rock", needs = "rock_smash" },
+  ["B"] = { name = "boulder", needs = "strength" },
   ["i"] = { name = "ice", slide = true },
   ["E"] = { name = "carries you right", push = "right", once = true },
   ["W"] = { name = "carries you left", push = "left", once = true },
@@ -49,6 +54,17 @@ local FENCES = {
   [0xC1] = { "left", "right" },
   [DOOR] = { "up", "left", "right" },
 }
+
+---@param rows string[]
+---@param x integer
+---@param y integer
+---@param symbol string
+local function draw(rows, x, y, symbol)
+  local row = rows[y + 1]
+  if row and x >= 0 and x < #row then
+    rows[y + 1] = row:sub(1, x) .. symbol .. row:sub(x + 2)
+  end
+end
 
 ---@param movement integer
 ---@return boolean
@@ -189,10 +205,26 @@ return function(game, scene, belongings)
       local way = meaning and (meaning.symbol ~= "#" or meaning.behavior == DOOR) and layout.warps[meaning.behavior]
       if way then
         exits[#exits + 1] = { x = x, y = y, direction = way ~= true and way or nil, to = destination(m, warp) }
-        rows[y + 1] = rows[y + 1]:sub(1, x) .. "D" .. rows[y + 1]:sub(x + 2)
+        draw(rows, x, y, "D")
       end
     end
     return exits
+  end
+
+  ---On the player's map these are occupants. Elsewhere they are drawn as tiles, or a route would lead
+  ---through them, and lead back to them after each interruption of the way around.
+  ---@param m cartwright.View
+  ---@param events cartwright.View
+  ---@param rows string[]
+  local function draw_obstacles(m, events, rows)
+    for i = 0, events.people_count - 1 do
+      local template = events.people[i]
+      local thing = layout.things[template.looks]
+      local symbol = thing and OBSTACLES[thing.kind]
+      if symbol and not (template.hidden_by >= FIRST_LASTING_FLAG and belongings.flag(m, template.hidden_by)) then
+        draw(rows, template.x, template.y, symbol)
+      end
+    end
   end
 
   ---@param m cartwright.View
@@ -215,7 +247,8 @@ return function(game, scene, belongings)
     if not header or id_of(m, group, number) ~= id then
       return nil
     end
-    local blocks = read_blocks(m, header.shape, group == m.progress.map_group and number == m.progress.map_number)
+    local is_live = group == m.progress.map_group and number == m.progress.map_number
+    local blocks = read_blocks(m, header.shape, is_live)
     local meanings, rows, levels, barriers = block_meanings(header.shape), {}, {}, {}
     for y, row in ipairs(blocks) do
       local symbols, heights = {}, {}
@@ -232,6 +265,9 @@ return function(game, scene, belongings)
     end
     local map = { name = name_of(m, header), rows = rows, levels = levels, barriers = barriers }
     map.exits = find_exits(m, header.events, blocks, meanings, rows)
+    if not is_live then
+      draw_obstacles(m, header.events, rows)
+    end
     map.connections = find_connections(m, header.connections)
     return map
   end
