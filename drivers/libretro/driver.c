@@ -55,6 +55,7 @@ static bool show_readings(retro_core *self) {
     cw_readings *readings = &self->core.readings;
     readings->sound.samples = (const void *)shared->sound.data;
     readings->sound.count = shared->sound.size / sizeof *readings->sound.samples;
+    readings->sound.rate = shared->sample_rate > 0 ? shared->sample_rate : readings->sound.rate;
     readings->registers = shared->registers;
     for (int i = 0; i < CW_MAX_REGISTERS; i++)
         readings->registers.each[i].name[sizeof readings->registers.each->name - 1] = 0;

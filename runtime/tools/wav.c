@@ -58,6 +58,12 @@ bool cw_wav_add(cw_wav *wav, cw_sound sound, cw_error *error) {
         if (!(wav->file = fopen(wav->path, "we")) || !write_header(wav, wav->file))
             return failed(wav, error);
     }
+    if ((uint32_t)sound.rate != wav->rate)
+        return cw_fail(error, CW_UNSUPPORTED_MECHANIC,
+                       "The core goes from %" PRIu32
+                       " to %d samples a second, and a WAV file has one "
+                       "rate. Choose a window on one side of that.",
+                       wav->rate, sound.rate);
     if (sound.count > (UINT32_MAX - sizeof(header) - wav->data_size) / SAMPLE_SIZE)
         return cw_fail(error, CW_BOUND_EXCEEDED,
                        "A WAV file holds 4 GiB, and %s is full. Choose a shorter window.",

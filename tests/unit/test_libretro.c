@@ -116,11 +116,27 @@ static void a_memory_map_gives_regions_without_mirrors(void **state) {
     drive_run(core, 0, 7);
     assert_int_equal(core->region_count, 3);
     assert_string_equal(drive_region(core, 0x1000)->name, "ram");
+    assert_int_equal(drive_region(core, 0x1000)->size, 16); /* of the first to claim it */
     assert_string_equal(drive_region(core, 0x8000)->name, "wram");
     assert_int_equal(*drive_memory(core, 0x8000), 7);
     const cw_region *banked = drive_region(core, 0x7F00);
     assert_string_equal(banked->name, "sram");
     assert_true(banked->size == 0x100 && banked->bank_count == 4 && banked->mapped_bank == -1);
+    driver->close(core);
+}
+
+static void a_core_that_must_warm_up_saves_at_once_and_is_heard_at_its_new_rate(void **state) {
+    (void)state;
+    cw_core *core = open_mock(MOCK_WARMS_UP);
+    g_autoptr(GByteArray) saved = drive_save(core);
+    drive_run(core, 0, 5);
+    assert_true(driver->load_state(core, saved->data, saved->len, NULL));
+    driver->probe(core, CW_PROBE_SOUND | CW_PROBE_SERIAL);
+    drive_run(core, 0, 2);
+    cw_sound sound = core->readings.sound;
+    assert_int_equal(core->readings.probes, CW_PROBE_SOUND);
+    assert_true(sound.rate == 22050 && sound.count == 2);
+    assert_memory_equal(sound.samples, ((int16_t[]){4, -1, 5, -1}), 2 * sizeof *sound.samples);
     driver->close(core);
 }
 
@@ -416,6 +432,7 @@ int main(void) {
         TEST(the_screen_changes_size_and_repeats),
         TEST(buttons_players_and_options_come_from_the_core),
         TEST(a_memory_map_gives_regions_without_mirrors),
+        TEST(a_core_that_must_warm_up_saves_at_once_and_is_heard_at_its_new_rate),
         TEST(a_core_that_shows_nothing_still_plays),
         TEST(a_core_whose_saves_disturb_it_restores_exactly),
         TEST(the_core_sees_emulated_time_in_utc),

@@ -47,12 +47,23 @@ static void drop_anchor(void) {
     past.frames = 0;
 }
 
+/* A core that says it cannot save at first runs until it can, and its first frame follows that. */
+static void warm_up(void) {
+    for (int i = 0; cw_host.saves_only_after_running && !past.anchor->len && i < LONG_INTERVAL;
+         i++) {
+        cw_host_run_frame();
+        cw_host.shared->clock.frames = 0;
+        drop_anchor();
+    }
+}
+
 static bool power_on(const cw_retro_bytes *battery_save, cw_error *error) {
     if (!cw_battery_load_game(battery_save, error))
         return false;
     draws_every_frame = g_strv_contains(always_drawing, cw_host.shared->library);
     past.anchor = g_byte_array_new();
     drop_anchor();
+    warm_up();
     return true;
 }
 

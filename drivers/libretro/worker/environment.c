@@ -62,13 +62,22 @@ static bool note_buttons(const struct retro_input_descriptor *input) {
     return true;
 }
 
+/* Of two descriptors that claim an address, the first applies. */
+static bool is_claimed(size_t address) {
+    for (unsigned i = 0; i < cw_host.memory_map->len; i++)
+        if (g_array_index(cw_host.memory_map, struct retro_memory_descriptor, i).start == address)
+            return true;
+    return false;
+}
+
 static bool note_memory_map(const struct retro_memory_map *map) {
     if (!cw_host.memory_map)
         cw_host.memory_map = g_array_new(FALSE, FALSE, sizeof *map->descriptors);
     g_array_set_size(cw_host.memory_map, 0);
     for (unsigned i = 0; i < map->num_descriptors; i++) {
         const char *space = map->descriptors[i].addrspace;
-        if (map->descriptors[i].ptr && (!space || !*space)) /* the main CPU's */
+        bool is_main_cpus = !space || !*space;
+        if (map->descriptors[i].ptr && is_main_cpus && !is_claimed(map->descriptors[i].start))
             g_array_append_val(cw_host.memory_map, map->descriptors[i]);
     }
     return true;
@@ -79,6 +88,13 @@ static bool note_pixel_format(enum retro_pixel_format format) {
         return false;
     cw_host.pixel_format = format;
     return true;
+}
+
+/* The emulated clock counts frames at the first rate, so another is not acknowledged. */
+static bool note_timing(const struct retro_system_av_info *av) {
+    double rate = cw_host.shared->frames_per_second;
+    cw_probes_set_sample_rate(av->timing.sample_rate);
+    return rate == 0 || rate == av->timing.fps;
 }
 
 static bool note_complaint(const char *text) {
@@ -124,8 +140,12 @@ bool cw_host_environment(unsigned command, void *data) {
     case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: cw_bios_provide(); /* fall through */
     case RETRO_ENVIRONMENT_GET_SAVE_DIRECTORY: *(const char **)data = cw_host.folder; return true;
     case RETRO_ENVIRONMENT_SET_HW_RENDER: cw_host.shared->wants_gpu = true; return false;
-    case RETRO_ENVIRONMENT_SET_GEOMETRY: /* every frame comes with its size */
-    case RETRO_ENVIRONMENT_SET_SYSTEM_AV_INFO: return true;
+    case RETRO_ENVIRONMENT_SET_GEOMETRY: return true; /* every frame comes with its size */
+    case RETRO_ENVIRONMENT_SET_SYSTEM_AV_INFO: return note_timing(data);
+    case RETRO_ENVIRONMENT_SET_SERIALIZATION_QUIRKS:
+        cw_host.saves_only_after_running =
+            *(uint64_t *)data & RETRO_SERIALIZATION_QUIRK_MUST_INITIALIZE;
+        return false; /* we promise nothing in return */
     default: return false;
     }
 }

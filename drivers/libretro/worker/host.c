@@ -2,10 +2,7 @@
 #include "drivers/libretro/worker/host.h"
 
 #include <dlfcn.h>
-#include <math.h>
 #include <string.h>
-
-enum { MAX_SAMPLE_RATE = 1 << 22 };
 
 cw_retro_host cw_host;
 
@@ -118,8 +115,7 @@ static bool describe_console(cw_error *error) {
                        shared->library, av.geometry.base_width, av.geometry.base_height,
                        av.timing.fps);
     shared->frames_per_second = av.timing.fps;
-    bool audible = av.timing.sample_rate >= 1 && av.timing.sample_rate <= MAX_SAMPLE_RATE;
-    shared->sample_rate = audible ? (int)lround(av.timing.sample_rate) : 0;
+    cw_probes_set_sample_rate(av.timing.sample_rate);
     return true;
 }
 

@@ -38,6 +38,7 @@ typedef struct cw_retro_host {
     GArray *memory_map; /* of retro_memory_descriptor */
     uint16_t described_buttons;
     unsigned described_players;
+    bool saves_only_after_running;
     bool has_quit;
 } cw_retro_host;
 
@@ -60,6 +61,7 @@ void cw_host_show_region(cw_region region);
 bool cw_host_environment(unsigned command, void *data);
 
 /* probes.c */
+void cw_probes_set_sample_rate(double rate);
 size_t cw_probes_take_sound(const int16_t *samples, size_t count);
 void cw_probes_take_sample(int16_t left, int16_t right);
 /* What a probe or the choice of hardware makes of a core's option, or NULL. */

@@ -1,11 +1,17 @@
 /* The probes and the choice of hardware, as far as a libretro core can serve them. */
 #include "drivers/libretro/worker/machine.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { SAMPLE_SIZE = 2 * sizeof(int16_t), NES_FLAGS = 6, NES_BATTERY = 2 };
+enum { SAMPLE_SIZE = 2 * sizeof(int16_t), MAX_SAMPLE_RATE = 1 << 22 };
+enum { NES_FLAGS = 6, NES_BATTERY = 2 };
 
 static bool options_changed;
+
+void cw_probes_set_sample_rate(double rate) {
+    cw_host.shared->sample_rate = rate >= 1 && rate <= MAX_SAMPLE_RATE ? (int)lround(rate) : 0;
+}
 
 size_t cw_probes_take_sound(const int16_t *samples, size_t count) {
     cw_retro_bytes *sound = &cw_host.shared->sound;

@@ -10,10 +10,11 @@
 static retro_environment_t environment;
 static retro_video_refresh_t refresh;
 static retro_input_state_t input_state;
+static retro_audio_sample_t play_sample;
 static mock_image image;
 static mock_ram ram;
 static uint8_t battery[1024];
-static uint8_t fast_ram[16];
+static uint8_t fast_ram[16], hidden_ram[32];
 
 unsigned retro_api_version(void) {
     return RETRO_API_VERSION;
@@ -42,7 +43,7 @@ void retro_set_input_state(retro_input_state_t callback) {
 }
 
 void retro_set_audio_sample(retro_audio_sample_t callback) {
-    (void)callback;
+    play_sample = callback;
 }
 
 void retro_set_audio_sample_batch(retro_audio_sample_batch_t callback) {
@@ -79,6 +80,7 @@ static void describe(void) {
     };
     static const struct retro_memory_descriptor map[] = {
         {.ptr = fast_ram, .start = 0x1000, .len = sizeof fast_ram},
+        {.ptr = hidden_ram, .start = 0x1000, .len = sizeof hidden_ram},
         {.ptr = fast_ram, .start = 0x2000, .len = sizeof fast_ram},
         {.ptr = battery, .start = 0x7F00, .len = sizeof battery},
         {.ptr = &ram, .start = 0x8000, .len = sizeof ram},
@@ -104,6 +106,9 @@ bool retro_load_game(const struct retro_game_info *game) {
     if (environment(RETRO_ENVIRONMENT_GET_VARIABLE, &option))
         snprintf(ram.option, sizeof ram.option, "%s", option.value);
     describe();
+    if (image.trait == MOCK_WARMS_UP)
+        environment(RETRO_ENVIRONMENT_SET_SERIALIZATION_QUIRKS,
+                    &(uint64_t){RETRO_SERIALIZATION_QUIRK_MUST_INITIALIZE});
     return open_in(RETRO_ENVIRONMENT_GET_SAVE_DIRECTORY, "litter", "wb") &&
            environment(RETRO_ENVIRONMENT_SET_PIXEL_FORMAT,
                        &(enum retro_pixel_format){image.pixel_format});
@@ -151,6 +156,10 @@ void retro_run(void) {
     static uint32_t unsaved;
     ram.mix += image.trait == MOCK_FORGETS ? ++unsaved : 0;
     ram.mix += image.trait == MOCK_DRIFTS ? getpid() : 0;
+    if (image.trait == MOCK_WARMS_UP && ram.frames == 3)
+        environment(RETRO_ENVIRONMENT_SET_SYSTEM_AV_INFO,
+                    &(struct retro_system_av_info){{4, 2, 8, 3, 0}, {50, 22050}});
+    play_sample((int16_t)ram.frames, -1);
     draw();
 }
 
@@ -159,6 +168,8 @@ size_t retro_serialize_size(void) {
 }
 
 bool retro_serialize(void *data, size_t size) {
+    if (image.trait == MOCK_WARMS_UP && ram.frames < 3)
+        return false;
     memcpy(data, &ram, sizeof ram);
     memcpy((char *)data + sizeof ram, battery, size - sizeof ram);
     ram.mix += 1;

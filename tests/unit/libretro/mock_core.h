@@ -13,8 +13,9 @@ typedef enum mock_trait {
     MOCK_CRASHES,    /* these three do it in frame MOCK_FATAL_FRAME */
     MOCK_HANGS,
     MOCK_EXITS,
-    MOCK_FORGETS, /* its states leave out a counter */
-    MOCK_DRIFTS,  /* each process plays differently */
+    MOCK_FORGETS,  /* its states leave out a counter */
+    MOCK_DRIFTS,   /* each process plays differently */
+    MOCK_WARMS_UP, /* cannot save before its third frame, in which its sample rate halves */
 } mock_trait;
 
 enum { MOCK_FATAL_FRAME = 10 };
