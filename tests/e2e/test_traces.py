@@ -141,9 +141,10 @@ def test_a_field_is_named_by_its_bits_and_through_its_pointer(lines, tmp_path):
         **lines[0]["trace"],
         "fields": [{"name": "p", "size": 2, "offset": 8, "target": target}],
     }
+    start = {"frame": 1, "trace": about, "inputs": [], "ram": [[8, 0, "0a0000000000"]]}
     first, second = (
-        [{"frame": 1, "trace": about, "inputs": [], "ram": [[8, 0, f"0a0000{flags:02x}"]]}]
-        for flags in (1, 3)
+        [start, {"frame": 2, "inputs": [], "ram": [[8, 0, "0c"], [13, 0, flags]]}]
+        for flags in ("01", "03")
     )
     assert diff(tmp_path, first, second)["parts"]["ram"]["first_difference"]["field"] == "p.bit1"
 

@@ -11,7 +11,7 @@ typedef struct tally {
 
 typedef struct comparing {
     cw_trace *a, *b;
-    const json_t *fields;
+    cw_trace_fields fields;
     cw_pixel_rule rule;
     int64_t frames, unshared_bytes;
     tally now;
@@ -55,25 +55,21 @@ static void note_byte(const comparing *job, const cw_trace_bank *bank, uint32_t 
 
 /* Whether the field's own bits differ in its byte at `offset` of its bank. */
 static bool differs_at(const cw_trace_field *field, const cw_trace_bank *twin, uint32_t offset) {
-    uint32_t index = field->bank->address + offset - field->address;
+    uint32_t index = offset - field->offset;
     uint8_t mask = field->mask && index < sizeof field->mask ? field->mask >> 8 * index : 0xFF;
     return index < field->size && offset < twin->size &&
            (field->bank->bytes[offset] ^ twin->bytes[offset]) & mask;
 }
 
-typedef struct naming {
-    const comparing *job;
-    const cw_trace_bank *bank;
-    uint32_t offset;
-} naming;
-
-static bool name_if_there(const cw_trace_field *field, void *context) {
-    const naming *byte = context;
-    if (field->bank != byte->bank ||
-        !differs_at(field, twin_of(byte->job, byte->bank), byte->offset))
-        return true;
-    cw_json_set_text(byte->job->found, "field", field->path);
-    return false;
+static void note_field(comparing *job, const cw_trace_bank *bank, uint32_t offset) {
+    cw_trace_fields_locate(&job->fields, job->a->ram);
+    for (guint i = 0; i < job->fields.located->len; i++) {
+        const cw_trace_field *field = &g_array_index(job->fields.located, cw_trace_field, i);
+        if (field->bank == bank && differs_at(field, twin_of(job, bank), offset)) {
+            cw_json_set_text(job->found, "field", field->path);
+            return;
+        }
+    }
 }
 
 static uint32_t count_differing(const uint8_t *a, const uint8_t *b, uint32_t size) {
@@ -102,30 +98,28 @@ static void compare_ram(comparing *job) {
         while (bank->bytes[offset] == twin->bytes[offset])
             offset++;
         note_byte(job, bank, offset);
-        cw_trace_fields_walk(job->fields, job->a->ram, name_if_there, &(naming){job, bank, offset});
+        note_field(job, bank, offset);
     }
     job->unshared_bytes =
         (int64_t)(cw_trace_ram_size(job->a->ram) + cw_trace_ram_size(job->b->ram)) -
         2 * job->now.compared;
 }
 
-static bool compare_field(const cw_trace_field *field, void *context) {
-    comparing *job = context;
-    const cw_trace_bank *twin = twin_of(job, field->bank);
-    uint32_t offset = field->address - field->bank->address, end = offset + field->size;
-    if (!twin)
-        return true;
-    while (offset < end && !differs_at(field, twin, offset))
-        offset++;
-    if (count(job, 1, offset < end)) {
-        note_byte(job, field->bank, offset);
-        cw_json_set_text(job->found, "field", field->path);
-    }
-    return true;
-}
-
 static void compare_fields(comparing *job) {
-    cw_trace_fields_walk(job->fields, job->a->ram, compare_field, job);
+    cw_trace_fields_locate(&job->fields, job->a->ram);
+    const cw_trace_bank *bank = NULL, *twin = NULL;
+    for (guint i = 0; i < job->fields.located->len; i++) {
+        const cw_trace_field *field = &g_array_index(job->fields.located, cw_trace_field, i);
+        if (field->bank != bank)
+            twin = twin_of(job, bank = field->bank);
+        uint32_t offset = field->offset, end = offset + field->size;
+        while (twin && offset < end && !differs_at(field, twin, offset))
+            offset++;
+        if (twin && count(job, 1, offset < end)) {
+            note_byte(job, bank, offset);
+            cw_json_set_text(job->found, "field", field->path);
+        }
+    }
 }
 
 static json_t *color_at(const cw_bitmap *screen, int x, int y) {
@@ -302,8 +296,8 @@ json_t *cw_trace_diff(cw_trace *first, cw_trace *second, int64_t from, cw_bitmap
         return NULL;
     comparing job = {.a = first,
                      .b = second,
-                     .fields = json_object_get(first->about, "fields")
-                                   ?: json_object_get(second->about, "fields"),
+                     .fields.described = json_object_get(first->about, "fields")
+                                             ?: json_object_get(second->about, "fields"),
                      .rule.likeness = likeness_of(first, second)};
     score scores[PART_COUNT] = {0};
     json_auto_t *report =
@@ -314,5 +308,6 @@ json_t *cw_trace_diff(cw_trace *first, cw_trace *second, int64_t from, cw_bitmap
         json_object_set_new(report, "parts", describe_scores(&job, scores));
     for (int part = 0; part < PART_COUNT; part++)
         json_decref(scores[part].first);
+    g_clear_pointer(&job.fields.located, g_array_unref);
     return compared ? json_incref(report) : NULL;
 }

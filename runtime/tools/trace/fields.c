@@ -1,6 +1,6 @@
 #include "runtime/tools/trace/fields.h"
 
-enum { MAX_VISITS = 1 << 16, MAX_DEPTH = 40 };
+enum { MAX_VISITS = 1 << 16, MAX_DEPTH = 40, MAX_NAME_SIZE = 64 };
 
 static json_t *describe_members(const cw_fields *fields, const cw_field *holder);
 
@@ -49,8 +49,7 @@ json_t *cw_trace_fields_describe(const cw_profile *profile) {
 
 typedef struct walking {
     const GArray *ram;
-    cw_trace_field_visitor *visit;
-    void *context;
+    GArray *located;
     GString *path;
     int visits_left, depth;
 } walking;
@@ -62,12 +61,19 @@ static bool walk_members(walking *walk, const json_t *members, uint32_t base, in
     for (size_t i = 0; i < json_array_size(members); i++) {
         const json_t *member = json_array_get(members, i);
         g_string_append(walk->path, length ? "." : "");
-        g_string_append(walk->path, cw_json_text(member, "name") ?: "?");
+        const char *name = cw_json_text(member, "name") ?: "?";
+        g_string_append_len(walk->path, name, (gssize)strnlen(name, MAX_NAME_SIZE));
         if (!walk_field(walk, member, base, bank))
             return false;
         g_string_truncate(walk->path, length);
     }
     return true;
+}
+
+static uint32_t target_of(const cw_trace_field *pointer) {
+    uint32_t target = 0;
+    memcpy(&target, pointer->bank->bytes + pointer->offset, MIN(pointer->size, sizeof target));
+    return target;
 }
 
 static bool walk_element(walking *walk, const json_t *node, uint32_t address, int bank) {
@@ -78,15 +84,16 @@ static bool walk_element(walking *walk, const json_t *node, uint32_t address, in
                                     ?: cw_trace_ram_find(walk->ram, address, CW_BANK_MAPPED);
     if (!home)
         return true;
-    uint32_t offset = address - home->address, pointer = 0;
-    cw_trace_field field = {walk->path->str, home, address,
-                            MIN((uint32_t)cw_json_int(node, "size", 1), home->size - offset),
-                            (uint32_t)cw_json_int(node, "mask", 0)};
-    if (!walk->visit(&field, walk->context))
-        return false;
     const json_t *target = json_object_get(node, "target");
-    memcpy(&pointer, home->bytes + offset, MIN(field.size, sizeof pointer));
-    return !target || !pointer || walk_field(walk, target, pointer, bank);
+    cw_trace_field field = {.path = g_strdup(walk->path->str),
+                            .bank = home,
+                            .offset = address - home->address,
+                            .mask = (uint32_t)cw_json_int(node, "mask", 0),
+                            .is_pointer = target};
+    field.size = MIN((uint32_t)cw_json_int(node, "size", 1), home->size - field.offset);
+    field.target = target ? target_of(&field) : 0;
+    g_array_append_val(walk->located, field);
+    return !field.target || walk_field(walk, target, field.target, bank);
 }
 
 static bool walk_field(walking *walk, const json_t *node, uint32_t base, int bank) {
@@ -109,8 +116,29 @@ static bool walk_field(walking *walk, const json_t *node, uint32_t base, int ban
     return going;
 }
 
-void cw_trace_fields_walk(const json_t *fields, const GArray *ram, cw_trace_field_visitor *visit,
-                          void *context) {
+static bool has_moved(const GArray *located) {
+    for (guint i = 0; i < located->len; i++) {
+        const cw_trace_field *field = &g_array_index(located, cw_trace_field, i);
+        if (field->is_pointer && field->target != target_of(field))
+            return true;
+    }
+    return false;
+}
+
+static void clear_field(void *field) {
+    g_free(((cw_trace_field *)field)->path);
+}
+
+void cw_trace_fields_locate(cw_trace_fields *fields, const GArray *ram) {
+    if (!fields->located) {
+        fields->located = g_array_new(FALSE, FALSE, sizeof(cw_trace_field));
+        g_array_set_clear_func(fields->located, clear_field);
+    }
+    /* RAM of another size has its banks elsewhere. */
+    if (fields->ram_size == cw_trace_ram_size(ram) && !has_moved(fields->located))
+        return;
+    fields->ram_size = cw_trace_ram_size(ram);
     g_autoptr(GString) path = g_string_new("");
-    walk_members(&(walking){ram, visit, context, path, MAX_VISITS, 0}, fields, 0, CW_BANK_MAPPED);
+    walking walk = {ram, g_array_set_size(fields->located, 0), path, MAX_VISITS, 0};
+    walk_members(&walk, fields->described, 0, CW_BANK_MAPPED);
 }

@@ -10,20 +10,24 @@
 /* A new list of the fields that are served and have an address. */
 json_t *cw_trace_fields_describe(const cw_profile *profile);
 
-/* A field's bytes as they lie now. `path` lasts for the call. */
 typedef struct cw_trace_field {
-    const char *path; /* "party[2].hp" */
+    char *path; /* "party[2].hp" */
     const cw_trace_bank *bank;
-    uint32_t address, size;
-    uint32_t mask; /* of its bits in the first four bytes, little-endian; zero for all */
+    uint32_t offset, size; /* within the bank */
+    uint32_t mask;         /* of its bits in the first four bytes, little-endian; zero for all */
+    bool is_pointer;
+    uint32_t target; /* as it was followed */
 } cw_trace_field;
 
-/* Returns false to end the walk. */
-typedef bool cw_trace_field_visitor(const cw_trace_field *field, void *context);
+/* The fields that lie in a trace's RAM. Start with zeros and `described`, which may be any JSON. */
+typedef struct cw_trace_fields {
+    const json_t *described;
+    GArray *located; /* of cw_trace_field; the caller frees it */
+    size_t ram_size;
+} cw_trace_fields;
 
-/* Visits the fields that lie in `ram`, following pointers through it. It takes any JSON, and
- * gives up after 65,536 fields and elements. */
-void cw_trace_fields_walk(const json_t *fields, const GArray *ram, cw_trace_field_visitor *visit,
-                          void *context);
+/* Brings `located` up to date with the pointers in `ram`. It stops at 65,536 fields and elements.
+ */
+void cw_trace_fields_locate(cw_trace_fields *fields, const GArray *ram);
 
 #endif
