@@ -119,6 +119,14 @@ static bool note_change(cw_movie *movie, column *control, int32_t value, cw_erro
                    CW_MAX_MOVIE_FRAMES);
 }
 
+/* Bars must follow the last column. A remark may follow them, but no further group. */
+static bool ends_frame(const char *at, const char *end) {
+    const char *rest = at;
+    while (rest < end && *rest == '|')
+        rest++;
+    return rest > at && (rest == end || end[-1] != '|');
+}
+
 /* The first frame shows which columns are axes. */
 static bool read_frame(cw_movie *movie, const cw_lines *lines, cw_error *error) {
     layout *self = movie->source->layout;
@@ -131,7 +139,7 @@ static bool read_frame(cw_movie *movie, const cw_lines *lines, cw_error *error) 
         if (movie->source->frames == 0 && (control->is_axis = read_axis(at, end, &value)))
             control->bit = 0;
         if (at < end && !control->is_axis)
-            value = *at != '.' && *at != ' ', at++;
+            value = !strchr(". ", *at++);
         else if (!(at = read_axis(at, end, &value)))
             return cw_movie_refuse(error, "line %zu of its input log is cut short before \"%.60s\"",
                                    lines->number, control->name);
@@ -140,7 +148,7 @@ static bool read_frame(cw_movie *movie, const cw_lines *lines, cw_error *error) 
         else if (value != control->value && !note_change(movie, control, value, error))
             return false;
     }
-    if (at == end || *at != '|' || (end - at > 1 && end[-1] == '|' && at[1] == '.'))
+    if (!ends_frame(at, end))
         return cw_movie_refuse(error, "line %zu of its input log does not end where its key does",
                                lines->number);
     return cw_movie_log_frame(movie, frame, error);

@@ -148,6 +148,8 @@ static bool has_magic(GBytes *file, const char magic[4]) {
 }
 
 static bool read_any(cw_movie *movie, GBytes *file, bool may_be_wrapped, cw_error *error) {
+    if (g_bytes_get_size(file) == 0)
+        return cw_movie_refuse(error, "it is empty");
     if (has_magic(file, "VBM\x1A"))
         return cw_vbm_read(movie, file, error);
     if (!has_magic(file, "PK\3\4") && !has_magic(file, "PK\5\6"))

@@ -292,6 +292,16 @@ static void set_bytes(json_t *header, const char *key, const GByteArray *bytes) 
     json_object_set_new(header, key, json_sprintf("base64:%s", text));
 }
 
+/* Up to version 2.6.5, FCEUX wants the lengths of four memories. */
+static void set_save(json_t *header, GBytes *save) {
+    const uint32_t start[] = {true, (uint32_t)g_bytes_get_size(save)}, others[3] = {0};
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const uint8_t *)start, sizeof start);
+    g_byte_array_append(bytes, g_bytes_get_data(save, NULL), start[1]);
+    set_bytes(header, "saveram",
+              g_byte_array_append(bytes, (const uint8_t *)others, sizeof others));
+}
+
 /* FCEUX tells by it which savestates belong to the movie. */
 static json_t *guid_of(const GArray *log) {
     XXH128_hash_t hash = XXH3_128bits(log->data, log->len * sizeof(cw_input));
@@ -317,13 +327,8 @@ static json_t *header_of(const cw_movie_draft *draft) {
     g_autoptr(GByteArray) md5 = decode(cw_json_text(movie->digests, "md5") ?: "");
     if (md5->len == MD5_SIZE)
         set_bytes(header, "romChecksum", md5);
-    if (movie->save && !draft->source) {
-        uint32_t start[] = {1, (uint32_t)g_bytes_get_size(movie->save)};
-        g_autoptr(GByteArray) save = g_byte_array_new();
-        g_byte_array_append(save, (const uint8_t *)start, sizeof start);
-        set_bytes(header, "saveram",
-                  g_byte_array_append(save, g_bytes_get_data(movie->save, NULL), start[1]));
-    }
+    if (movie->save && !draft->source)
+        set_save(header, movie->save);
     return header;
 }
 
