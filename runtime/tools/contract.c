@@ -22,22 +22,40 @@ static bool check_milestone(json_t *milestone, json_error_t *fault) {
     return !*text;
 }
 
-/* Unknown keys are refused, since a misspelt one would loosen the contract. */
+/* Returns the member that is at fault, or NULL. */
+static const char *check_members(json_t *contract, json_error_t *fault) {
+    const char *text;
+    json_int_t number;
+    json_t *any;
+#define HAS(key, format, ...)                                                                      \
+    if (json_unpack_ex(contract, fault, 0, "{" format "}", key, __VA_ARGS__) != 0)                 \
+    return "`" key "`"
+    HAS("format", "sI", &number);
+    HAS("rom", "s{ss}", "sha256", &text);
+    HAS("profile", "s?{ss}", "id", &text);
+    HAS("start", "s?{s?s s?s !}", "save_sha256", &text, "start_sha256", &text);
+    HAS("reference", "s{sI s?s s?s s?s}", "frames", &number, "core", &text, "clock", &text, "speed",
+        &text);
+#undef HAS
+    /* Unknown keys are refused, since a misspelt one would loosen the contract. */
+    return json_unpack_ex(contract, fault, 0, "{so so s?o s?{} s?o so s?o so !}", "format", &any,
+                          "rom", &any, "profile", &any, "channels", "start", &any, "reference",
+                          &any, "calibration", &any, "milestones", &any) != 0
+               ? "its keys"
+               : NULL;
+}
+
 static bool check_contract(json_t *contract, const char *path, cw_error *error) {
     json_error_t fault;
-    const char *text;
-    json_t *milestones, *any;
-    json_int_t number, frames;
     if (cw_json_int(contract, "format", 0) > CW_CONTRACT_FORMAT)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "%s has a later format than this Cartwright reads. Upgrade it.", path);
-    if (json_unpack_ex(contract, &fault, 0,
-                       "{sI s{ss} s?{ss} s?{} s?{s?s s?s !} s{sI s?s s?s s?s} s?o so !}", "format",
-                       &number, "rom", "sha256", &text, "profile", "id", &text, "channels", "start",
-                       "save_sha256", &text, "start_sha256", &text, "reference", "frames", &frames,
-                       "core", &text, "clock", &text, "speed", &text, "calibration", &any,
-                       "milestones", &milestones) != 0)
-        return cw_fail(error, CW_INVALID_ARGUMENT, "%s is not a contract: %s.", path, fault.text);
+    const char *member = check_members(contract, &fault);
+    if (member)
+        return cw_fail(error, CW_INVALID_ARGUMENT, "%s is not a contract: in %s: %s.", path, member,
+                       fault.text);
+    json_t *milestones = json_object_get(contract, "milestones");
+    int64_t frames = cw_json_int(json_object_get(contract, "reference"), "frames", 0);
     if (!json_object_get(contract, "profile") == !json_object_get(contract, "channels"))
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "%s is not a contract: it must have either `profile` or `channels`.", path);

@@ -1,12 +1,11 @@
 /* libretro_host CORE.so ROM STEPS RESULT: the same steps on a bare host in this process, which only
  * calls retro_run, and through libcartwright. They take turns, so that both meet the same machine.
  * Writes to RESULT the seconds of processor and of wall time: the bare host's, then ours. */
-#define _GNU_SOURCE
 #include "cartwright.h"
 
 #include <dlfcn.h>
 #include <glib.h>
-#include <libretro.h>
+#include <libretro-common/libretro.h>
 #include <stdio.h>
 #include <time.h>
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from _common import BIN, GAME_GB, heading, row
 from harness import ROMS, TOP, cartwright_json
 
-# The core, its game, and how many steps: whole intervals between anchors.
+# The core, its game, and how many steps: about whole intervals between anchors.
 TRIALS = [
-    ("gambatte", GAME_GB, 1500),
-    ("gambatte", ROMS / "libbet/libbet.gb", 1500),
+    ("gambatte", GAME_GB, 750),
+    ("gambatte", ROMS / "libbet/libbet.gb", 750),
     ("nestopia", ROMS / "games-nes/thwaite128.nes", 150),
     ("bsnes_mercury_balanced", ROMS / "games-snes/questformoney.sfc", 45),
-    ("desmume", ROMS / "tests-nds/rockwrestler.nds", 75),
+    ("desmume", ROMS / "tests-nds/rockwrestler.nds", 38),
     ("desmume", ROMS / "games-nds/tic-tac-toe.nds", 75),
 ]
 
@@ -26,7 +26,7 @@ TRIALS = [
 def build(folder):
     program, library = folder / "libretro_host", Path(BIN).resolve().parent
     glib = subprocess.check_output(["pkg-config", "--cflags", "--libs", "glib-2.0"], text=True)
-    includes = [f"-I{TOP}/runtime/include", "-I/usr/include/libretro-common"]
+    includes = [f"-I{TOP}/runtime/include"]
     link = [f"-L{library}", f"-Wl,-rpath,{library}", "-lcartwright", *glib.split()]
     source = Path(__file__).with_suffix(".c")
     subprocess.run(["cc", "-O2", source, *includes, *link, "-o", program], check=True)

@@ -122,6 +122,7 @@ def check_reference_idle_and_doctored(run, contract, rom, folder):
     return same
 
 
+@pytest.mark.once
 def test_a_contract_holds_on_both_cores_and_against_idle_and_doctored_runs(won, tmp_path):
     run, contract = won
     milestones = json.loads(contract.read_text())["milestones"]
@@ -304,6 +305,7 @@ def test_a_bad_contract_or_run_is_refused_by_name(won, tmp_path):
     assert "cut.json is not a contract: line" in complaint(tmp_path / "cut.json")
     for changes, cause in [
         ({"format": 2}, "later format"),
+        ({"reference": {"frames": "9"}}, "in `reference`: Expected integer"),
         ({"milestones": []}, "1 to 256 milestones"),
         ({"mile_stones": []}, "mile_stones"),
         ({"milestones": [{"field": "won"}]}, "Milestone 1 of"),
