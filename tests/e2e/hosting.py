@@ -62,7 +62,13 @@ class Host:
     def watch(self, role, console="main", **options):
         from websockets.sync.client import connect  # here, since conftest.py imports this file
 
-        return connect(self.socket_url(role, console), proxy=None, close_timeout=1, **options)
+        return connect(
+            self.socket_url(role, console),
+            proxy=None,
+            close_timeout=1,
+            ping_interval=None,
+            **options,
+        )
 
     def close(self, status=0):
         for guest in self.guests:

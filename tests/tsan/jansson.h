@@ -5,6 +5,7 @@
 
 struct json_t;
 __attribute__((no_sanitize_thread)) static inline struct json_t *json_incref(struct json_t *json);
+__attribute__((no_sanitize_thread)) static inline void jansson_decref(struct json_t *json);
 
 #define json_decref jansson_decref
 #define json_decrefp jansson_decrefp

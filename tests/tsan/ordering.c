@@ -70,7 +70,7 @@ static void order_json_drop(json_t *json) {
     if (!json || json_is_null(json) || json_is_boolean(json)) /* these are not counted */
         return;
     order_drop(json);
-    if (json->refcount > 1)
+    if (__atomic_load_n(&json->refcount, __ATOMIC_RELAXED) > 1)
         return;
     for (size_t i = 0; i < json_array_size(json); i++)
         order_json_drop(json_array_get(json, i));
