@@ -35,6 +35,7 @@
     X(checkpoint_pin) \
     X(checkpoint_prune) \
     X(replay) \
+    X(fuzz) \
     X(trace) \
     X(diff) \
     X(testrom) \

@@ -107,3 +107,19 @@ def test_a_viewer_signs_in_on_a_phone_and_chooses_a_console(host, page):
     expect(page.locator("#checkpoints li")).to_have_count(1)
     expect(page.get_by_role("button")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_wall_shows_a_search(page, host):
+    goal = f"frame < 0 --{MARKUP}"
+    server = host(
+        "fuzz", GAME_GBA, "--workers=2", "--goal", goal, "--find=scene", "--max-findings=1"
+    )
+    page.goto(server.link("viewer"))
+    expect(page.locator("#tiles img[src]")).to_have_count(2)
+    expect(page.locator("#findings li")).to_contain_text("scene-1")
+    expect(page.locator("#facts")).to_contain_text(MARKUP)
+    assert page.locator("#plot").evaluate(
+        "plot => plot.decode().then(() => true, () => plot.complete)"
+    )
+    server.close(status=1)
+    expect(page.locator("#search")).to_have_text("The search has ended")

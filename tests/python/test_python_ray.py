@@ -59,3 +59,23 @@ def test_the_example_collects_what_one_process_does(ray):
     assert len(rollouts) == 4 and expected.rewards.any()
     assert np.array_equal(rollouts[1].rewards, expected.rewards)
     assert bytes(rollouts[1].best) == bytes(expected.best)
+
+
+def test_fuzzing_actors_exchange_their_best_states(ray, tmp_path):
+    from cartwright import fuzz
+    from harness import cartwright_json
+
+    task = {"rom": cartwright.LANTERNFALL_GB, "out": tmp_path / "out", "round_frames": 20_000}
+    first = fuzz.on_ray(**task, rounds=2, options=["--find", "none"])
+    assert first.rounds == 2 and all(report["imported"] > 0 for report in first.reports)
+
+    second = fuzz.on_ray(**task, goal="money == 65535", rounds=100)
+    assert second.goal_found and second.rounds < 100
+    finding, store = second.findings[0], tmp_path / "store"
+    cartwright_json("runs", "import", finding["run"], "found", "--store", store)
+    replay = cartwright_json("replay", "found", "--rom", task["rom"], "--store", store)
+    assert replay["identical"] and replay["frames"] == finding["frames"]
+    assert finding["movie"].exists() and finding["picture"].exists()
+
+    with pytest.raises(fuzz.SearchFailed, match='no field "mony"'):
+        fuzz.on_ray(**task, goal="mony == 1")

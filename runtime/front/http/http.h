@@ -5,11 +5,13 @@
 #include "runtime/front/http/host.h"
 
 /* clang-format off */
-#define CW_LISTEN_OPTIONS \
+#define CW_ADDRESS_OPTIONS \
     {"listen", "ADDR", "serve HTTP and the watch page: a port on loopback, or HOST:PORT"}, \
     {"allow-host", "NAME,...", "further names by which clients reach this server"}, \
     {"tls-cert", "FILE", "serve HTTPS with this PEM certificate, or chain"}, \
-    {"tls-key", "FILE", "its private key, if that is in another file"}, \
+    {"tls-key", "FILE", "its private key, if that is in another file"}
+#define CW_LISTEN_OPTIONS \
+    CW_ADDRESS_OPTIONS, \
     {"roms", "DIR", "the folder in which `start` may name ROMs"}, \
     {"max-consoles", "N", "how many consoles may run at once (32)"}, \
     {"max-connections", "N", "how many connections may be open at once (256)"}

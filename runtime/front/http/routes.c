@@ -1,6 +1,7 @@
 /* One HTTP request: the checks that every one passes, and where it goes. CivetWeb is left nothing
  * to serve by itself but the WebSocket handshake. */
 #include "runtime/front/http/http.h"
+#include "runtime/front/http/wall.h"
 #include "runtime/front/rpc.h"
 
 #include <civetweb.h>
@@ -164,6 +165,16 @@ static int answer_description(exchange *job) {
     return respond(job, 200, "application/json", "", out->str);
 }
 
+/* null from a server that is not fuzzing. */
+static int answer_wall(exchange *job) {
+    char known[MAX_QUERY_VALUE_SIZE] = "";
+    read_query(job, "known", known);
+    json_auto_t *wall = cw_wall_describe(g_ascii_strtoull(known, NULL, 10)) ?: json_null();
+    g_autoptr(GString) out = g_string_new("");
+    cw_json_append(out, wall);
+    return respond(job, 200, "application/json", "", out->str);
+}
+
 static int open_socket(exchange *job) {
     cw_station *station = cw_host_find(&job->http->host, job->guest.console, &job->error);
     if (!station)
@@ -190,6 +201,8 @@ static int route(exchange *job) {
         return answer_rpc(job);
     if (gets && strcmp(path, "/openrpc.json") == 0)
         return answer_description(job);
+    if (gets && strcmp(path, "/wall") == 0)
+        return answer_wall(job);
     return REFUSE(job, 404, CW_INVALID_ARGUMENT,
                   "This server has POST /rpc, GET /openrpc.json, a WebSocket at /ws, and GET /.");
 }

@@ -11,6 +11,7 @@ EMBED(page_css, "watch.css");
 EMBED(page_script, "watch.js");
 EMBED(page_panels, "panels.js");
 EMBED(page_controls, "controls.js");
+EMBED(page_wall, "wall.js");
 
 const cw_asset cw_page_assets[] = {
     {"/", "text/html; charset=utf-8", page_html},
@@ -18,5 +19,6 @@ const cw_asset cw_page_assets[] = {
     {"/watch.js", "text/javascript; charset=utf-8", page_script},
     {"/panels.js", "text/javascript; charset=utf-8", page_panels},
     {"/controls.js", "text/javascript; charset=utf-8", page_controls},
+    {"/wall.js", "text/javascript; charset=utf-8", page_wall},
     {0},
 };

@@ -1,6 +1,7 @@
 // The watch page: news comes over the WebSocket, and the operator's commands go to /rpc.
 import { offerButtons, takeButtons } from "./controls.js";
 import { describeCheckpoint, describeEvent, describeState, element } from "./panels.js";
+import { watchWall } from "./wall.js";
 
 const FEED_SIZE = 150;
 const SHOWN_CHECKPOINTS = 40;
@@ -234,7 +235,7 @@ async function listConsoles() {
   }
   $("consoles").value = sessionStorage.console;
   $("consoles").hidden = names.length < 2;
-  if (!names.length) throw new Error("No console has been started yet.");
+  return names.length > 0;
 }
 
 function watchUntilClosed() {
@@ -248,8 +249,10 @@ function watchUntilClosed() {
 async function stayConnected() {
   for (;;) {
     try {
-      await listConsoles();
+      const hasConsoles = await listConsoles();
       showSignIn(false);
+      if (!hasConsoles && (await watchWall())) return undefined;
+      if (!hasConsoles) throw new Error("No console has been started yet.");
       const watched = sessionStorage.console;
       await watchUntilClosed();
       if (watched !== sessionStorage.console) continue;
