@@ -209,6 +209,9 @@ static int export_movie(cw_invocation *call) {
             stderr, "caveat",
             "The run's ROM has moved. Give --rom, so that other emulators can check theirs.");
     json_t *report = cw_movie_describe(written);
+    if (strcmp(cw_json_text(report, "format"), "gbmv") == 0 && !movie->bios)
+        print_line(stderr, "caveat",
+                   "GBAHawk always runs the BIOS first, and this movie has no frames for it.");
     cw_json_set_text(report, "file", file);
     return cw_finish(call, report, "Wrote %" PRId64 " frames to %s.",
                      cw_json_int(report, "frames", 0), file);

@@ -32,7 +32,7 @@ def archive(members):
 
 
 def bk2(header="Platform NES", log=f"[Input]\n{NES_KEY}\n|..|....S...|\n[/Input]\n", **others):
-    named = {"settings": "SyncSettings.json", "save": "MovieSaveRam.bin", "state": "Core.bin"}
+    named = {"settings": "SyncSettings.json", "state": "Core.bin", "subtitles": "Subtitles.txt"}
     members = {named[key]: data for key, data in others.items()}
     return archive({"Header.txt": header, "Input Log.txt": log, **members})
 
@@ -223,6 +223,7 @@ SAME_AS_CLEAN = {
 }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("contents", SAME_AS_CLEAN.values(), ids=SAME_AS_CLEAN)
 def test_a_movie_as_people_save_it_plays_as_a_clean_one(saved, after, contents):
     ram = PylonRam.of(after(saved(contents, "the movié.DAT"), GAME_NES))
@@ -306,6 +307,7 @@ OBSTACLES = {
 }
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("cause", OBSTACLES)
 def test_what_cannot_be_honoured_is_said_before_playing(saved, cause):
     contents, rom = OBSTACLES[cause]
@@ -318,6 +320,12 @@ def test_controls_that_we_lack_survive_in_their_own_format_only(saved, tmp_path)
     cartwright("movie", "export", saved(bk2(log=log)), tmp_path / "a.bk2")
     assert zipfile.ZipFile(tmp_path / "a.bk2").read("Input Log.txt").decode() == log
     assert "would lose" in refusal("export", saved(bk2(log=log)), tmp_path / "a.fm2")
+
+
+def test_a_subtitle_keeps_its_place(saved, tmp_path):
+    line = "subtitle 3 10 20 99 FF00FF00 Go on\n"
+    cartwright("movie", "export", saved(bk2(subtitles=line)), tmp_path / "a.bk2")
+    assert zipfile.ZipFile(tmp_path / "a.bk2").read("Subtitles.txt").decode() == line
 
 
 def test_opposite_directions_are_named_and_not_exported(saved, after, store, tmp_path):
@@ -385,4 +393,6 @@ def test_the_limits_hold_whatever_a_file_states(saved):
     assert "beyond the limit of 256 MiB" in refusal("info", saved(bomb(1024 << 20, 100)))
     header = fm2([], "binary 1\nport1 0").encode() + b"|"
     assert cartwright_json("movie", "info", saved(header + bytes(40_000_000)))["frames"] == 20e6
+    wide = saved(fm2([], "binary 1").encode() + b"|" + bytes(39_000_000))
+    assert "limit of 256 MiB" in refusal("export", wide, wide.with_suffix(".fm2"))
     assert "more than 20000000 frames" in refusal("info", saved(header + bytes(40_000_002)))

@@ -2,6 +2,8 @@
 
 #include "drivers/libretro/folder.h"
 
+#include <stdio.h>
+
 const fuzz_target *const fuzz_targets[] = {
     &fuzz_movie,          &fuzz_bk2,       &fuzz_checkpoint,
     &fuzz_state_gb,       &fuzz_state_gba, &fuzz_state_gambatte,
@@ -56,10 +58,11 @@ const char *fuzz_folder(void) {
 
 char *fuzz_write(const char *name, GBytes *contents) {
     char *path = g_build_filename(fuzz_folder(), name, NULL);
+    remove(path); /* GLib would sync a file that it replaces, or leave its old end */
     size_t size;
     const char *data = g_bytes_get_data(contents, &size);
-    if (!g_file_set_contents_full(path, data ?: "", (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
-                                  0600, NULL))
+    if (!g_file_set_contents_full(path, data ?: "", (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+                                  NULL))
         g_error("Cannot write %s", path);
     return path;
 }

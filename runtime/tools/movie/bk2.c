@@ -71,9 +71,10 @@ static void read_comment(cw_movie *movie, const char *key, const char *value) {
 /* "subtitle frame x y duration colour text" */
 static void read_subtitle(cw_movie *movie, const char *key, const char *value) {
     g_auto(GStrv) words = g_strsplit(value, " ", SUBTITLE_WORDS);
-    if (strcmp(key, "subtitle") == 0 && g_strv_length(words) == SUBTITLE_WORDS)
-        cw_movie_add_subtitle(movie, g_ascii_strtoll(words[0], NULL, 10),
-                              words[SUBTITLE_WORDS - 1]);
+    if (strcmp(key, "subtitle") != 0 || g_strv_length(words) != SUBTITLE_WORDS)
+        return;
+    g_autofree char *style = g_strjoin(" ", words[1], words[2], words[3], words[4], NULL);
+    cw_movie_add_subtitle(movie, g_ascii_strtoll(words[0], NULL, 10), words[5], style);
 }
 
 static bool read_lines(cw_movie *movie, GBytes *member, line_reader *read, cw_error *error) {
@@ -303,9 +304,9 @@ static GBytes *write_bk2(const cw_movie_draft *draft, cw_error *error) {
         cw_append_line(comments, NULL, json_string_value(item));
     }
     json_array_foreach(json_object_get(movie->about, "subtitles"), i, item) {
-        g_string_append_printf(subtitles, "subtitle %" PRId64 " 0 0 120 FFFFFFFF ",
-                               cw_json_int(item, "frame", 0));
-        cw_append_line(subtitles, NULL, cw_json_text(item, "text"));
+        g_string_append_printf(subtitles, "subtitle %" PRId64 " ", cw_json_int(item, "frame", 0));
+        cw_append_line(subtitles, cw_json_text(item, "style") ?: "0 0 120 FFFFFFFF",
+                       cw_json_text(item, "text"));
     }
     const void *save = movie->save ? g_bytes_get_data(movie->save, &save_size) : NULL;
     const cw_member members[] = {{HEADER, header->str, header->len},

@@ -219,6 +219,12 @@ cw_movie *cw_movie_open(const char *store, const char *name, cw_error *error) {
 
 /* ---- Writing ---- */
 
+bool cw_movie_check_size(size_t size, cw_error *error) {
+    return size <= CW_MAX_MOVIE_SIZE ||
+           cw_fail(error, CW_BOUND_EXCEEDED, "The movie would hold more than the limit of %d MiB.",
+                   CW_MAX_MOVIE_SIZE / CW_MIB);
+}
+
 static bool check_writable(const cw_movie *movie, const cw_movie_format *format,
                            const char *extension, cw_error *error) {
     const cw_movie_source *source = movie->source;

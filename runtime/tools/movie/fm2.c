@@ -142,7 +142,7 @@ static void read_key(cw_movie *movie, const char *key, const char *value) {
         cw_movie_add_comment(movie, value);
     else if (strcmp(key, "subtitle") == 0) {
         int64_t frame = g_ascii_strtoll(value, &text, 10);
-        cw_movie_add_subtitle(movie, frame, text + (*text == ' '));
+        cw_movie_add_subtitle(movie, frame, text + (*text == ' '), NULL);
     } else if (g_ascii_isalpha(*key))
         cw_json_set_text(movie->source->header, key, value);
 }
@@ -373,12 +373,13 @@ static GBytes *write_fm2(const cw_movie_draft *draft, cw_error *error) {
     }
     json_auto_t *header = header_of(draft);
     ports plugged = ports_of(header, (ports){0});
-    GString *out = g_string_new("");
+    g_autoptr(GString) out = g_string_new("");
     cw_append_header(out, header);
     append_remarks(out, draft);
     for (guint i = 0; i < draft->log->len; i++)
         append_frames(out, g_array_index(draft->log, cw_input, i), &plugged);
-    return g_string_free_to_bytes(out);
+    return cw_movie_check_size(out->len, error) ? g_string_free_to_bytes(g_steal_pointer(&out))
+                                                : NULL;
 }
 
 const cw_movie_format cw_fm2_format = {"fm2", .dead_frame = true, .write = write_fm2};

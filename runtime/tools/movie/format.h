@@ -15,8 +15,8 @@ enum { CW_MAX_MOVIE_TEXT_LINES = 100000 }; /* of a header, of comments, of subti
 typedef struct cw_movie_system {
     const char *name;
     const char *const *extensions; /* of its ROMs */
-    uint16_t buttons;
     int players;
+    uint16_t buttons;
     bool has_reset;
     bool drops_opposites; /* its core sees neither of two opposite directions */
 } cw_movie_system;
@@ -56,7 +56,8 @@ void cw_movie_caution(cw_movie *movie, const char *format, ...) G_GNUC_PRINTF(2,
 /* Sets a text of `about`, unless it is NULL or empty. */
 void cw_movie_tell(cw_movie *movie, const char *key, const char *text);
 void cw_movie_add_comment(cw_movie *movie, const char *text);
-void cw_movie_add_subtitle(cw_movie *movie, int64_t frame, const char *text);
+/* `style` is BizHawk's "x y duration colour", or NULL. */
+void cw_movie_add_subtitle(cw_movie *movie, int64_t frame, const char *text, const char *style);
 
 /* ---- file.c ---- */
 
@@ -82,6 +83,9 @@ bool cw_movie_log_frame(cw_movie *movie, cw_input frame, cw_error *error);
 /* Sets the battery save that the movie starts from. */
 bool cw_movie_take_save(cw_movie *movie, const void *data, size_t size, cw_error *error);
 
+/* Refuses to write more than would be read again. */
+bool cw_movie_check_size(size_t size, cw_error *error);
+
 #define cw_movie_refuse(error, ...) cw_fail(error, CW_INVALID_ARGUMENT, __VA_ARGS__)
 
 /* ---- The readers. Each fills a blank movie that has a source. ---- */
@@ -99,7 +103,7 @@ const char *cw_bk2_member(const char *path);
 bool cw_bk2_log_read(cw_movie *movie, GBytes *text, const char *usual_key, cw_error *error);
 /* `key` serves a draft without a source. */
 GString *cw_bk2_log_write(const cw_movie_draft *draft, const char *key);
-void cw_bk2_layout_free(struct cw_bk2_layout *layout);
+void cw_bk2_layout_free(struct cw_bk2_layout *self);
 
 /* ---- rom.c ---- */
 

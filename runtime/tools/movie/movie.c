@@ -12,11 +12,11 @@ enum {
 #define EXTENSIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const cw_movie_system systems[] = {
-    {"nes", EXTENSIONS("nes", "fds", "unf"), EIGHT_BUTTONS, 2, true, .drops_opposites = true},
-    {"snes", EXTENSIONS("snes", "sfc", "smc"), ALL_BUTTONS, 2, .has_reset = true},
-    {"gb", EXTENSIONS("gb", "gbc"), EIGHT_BUTTONS, .players = 1},
-    {"gba", EXTENSIONS("gba"), TEN_BUTTONS, .players = 1},
-    {"nds", EXTENSIONS("nds"), ALL_BUTTONS, .players = 1},
+    {"nes", EXTENSIONS("nes", "fds", "unf"), 2, EIGHT_BUTTONS, true, .drops_opposites = true},
+    {"snes", EXTENSIONS("snes", "sfc", "smc"), 2, ALL_BUTTONS, .has_reset = true},
+    {"gb", EXTENSIONS("gb", "gbc"), 1, .buttons = EIGHT_BUTTONS},
+    {"gba", EXTENSIONS("gba"), 1, .buttons = TEN_BUTTONS},
+    {"nds", EXTENSIONS("nds"), 1, .buttons = ALL_BUTTONS},
 };
 
 const cw_movie_system *cw_movie_system_named(const char *name) {
@@ -173,10 +173,10 @@ void cw_movie_add_comment(cw_movie *movie, const char *text) {
         json_array_append_new(json_object_get(movie->about, "comments"), cw_json_string(text));
 }
 
-void cw_movie_add_subtitle(cw_movie *movie, int64_t frame, const char *text) {
-    json_array_append_new(
-        json_object_get(movie->about, "subtitles"),
-        json_pack("{sI so}", "frame", (json_int_t)frame, "text", cw_json_string(text)));
+void cw_movie_add_subtitle(cw_movie *movie, int64_t frame, const char *text, const char *style) {
+    json_array_append_new(json_object_get(movie->about, "subtitles"),
+                          json_pack("{sI so ss*}", "frame", (json_int_t)frame, "text",
+                                    cw_json_string(text), "style", style));
 }
 
 static json_int_t frames_holding(const GArray *inputs, uint16_t bit) {

@@ -70,7 +70,7 @@ static void describe(cw_movie *movie, const header *head) {
     cw_movie_set_system(movie, is_gba ? "gba" : head->system & SYSTEM_GBC ? "gbc" : "gb");
     if (!is_gba && head->system & SYSTEM_SGB)
         cw_movie_obstruct(movie, CW_NO_FORMAT, "It was recorded on a Super Game Boy.");
-    movie->bios = (head->options & (USES_BIOS | SKIPS_BIOS)) == USES_BIOS;
+    movie->bios = is_gba && (head->options & (USES_BIOS | SKIPS_BIOS)) == USES_BIOS;
     g_autofree char *title = g_strndup(head->title, sizeof head->title);
     g_autofree char *author = g_strndup(head->author, sizeof head->author);
     g_autofree char *description = g_strndup(head->description, sizeof head->description);

@@ -111,6 +111,11 @@ static bool add_member(archive *zip, const cw_member *member) {
 }
 
 GBytes *cw_movie_zip(const cw_member *members, size_t count, cw_error *error) {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += members[i].size;
+    if (!cw_movie_check_size(total, error))
+        return NULL;
     g_autoptr(GByteArray) out = g_byte_array_new();
     g_autoptr(archive) zip = archive_write_new();
     archive_write_set_format_zip(zip);

@@ -52,12 +52,11 @@ static void find_landmarks(subject *self) {
     g_array_append_vals(self->landmarks, parts, G_N_ELEMENTS(parts));
 }
 
+/* It lasts until the next is taken. */
 static GBytes *state_of(cw_play *play) {
-    size_t size;
     if (!cw_play_snapshot(play, play->scratch, NULL))
         g_error("A console cannot be saved");
-    const uint8_t *bytes = cw_snapshot_bytes(play->scratch, &size);
-    return g_bytes_new(bytes, size);
+    return cw_snapshot_view(play->scratch);
 }
 
 static GBytes *patched(const subject *self, GBytes *input) {
@@ -78,7 +77,8 @@ static GBytes *patched(const subject *self, GBytes *input) {
     if (self->libretro && size >= checked)
         memcpy(state + self->libretro + RETRO_CHECKSUM,
                &(uint64_t){XXH3_64bits(state + checked, size - checked)}, sizeof(uint64_t));
-    return g_bytes_new_take(g_realloc(state, size), size);
+    return g_bytes_new_take(size < g_bytes_get_size(self->good) ? g_realloc(state, size) : state,
+                            size);
 }
 
 static void assert_good(const subject *self) {
@@ -94,7 +94,8 @@ static bool feed(subject *self, const char *cart, const char *core, GBytes *inpu
         containing = true;
         g_setenv("CARTWRIGHT_CORE_TIMEOUT", "5", true);
         self->play = fuzz_open(cart, core, "none");
-        self->good = state_of(self->play);
+        g_autoptr(GBytes) start = state_of(self->play);
+        self->good = g_bytes_new(g_bytes_get_data(start, NULL), g_bytes_get_size(start));
         find_landmarks(self);
     }
     g_autoptr(GBytes) state = patched(self, input);

@@ -6,7 +6,7 @@
 #define ZEROS "00000000000000000000000000000000"
 #define ABOUT                                                                                      \
     "{\"trace\":{\"format\":1,\"rom\":{\"sha256\":\"" ZEROS ZEROS "\"},\"core\":{\"name\":\"a\"}}" \
-                                                                  ","
+    ","
 
 static const char PLAIN[] = ABOUT "\"frame\":1,\"inputs\":[],\"ram\":[[49152,0,\"0001\"],[53248,2,"
                                   "\"ff\"]],\"registers\":{\"pc\":1},\"audio\":\"0\"}\n"
