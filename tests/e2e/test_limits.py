@@ -56,8 +56,9 @@ def test_a_rom(tmp_path, serve, game, limit):
         (["serve", GAME_GB, "--no-run", "--start", "{}"], 256),
         (["run", "{}", GAME_GB, "--no-run"], 64),
         (["serve", GAME_GB, "--no-run", "--listen", "0", "--tls-cert", "{}"], 1),
+        (["profile", "discover", GAME_GB, "--read-playproof", "{}"], 16),
     ],
-    ids=["any ROM", "battery save", "checkpoint", "script", "certificate"],
+    ids=["any ROM", "battery save", "checkpoint", "script", "certificate", "discovery document"],
 )
 def test_a_file_too_large_is_refused_unread(tmp_path, arguments, limit):
     file = padded(tmp_path / "large.bin", limit * MIB + 1)
@@ -182,7 +183,7 @@ return {
 }
 """
 
-# What the profile does with N; an N that works; the first that does not; and the refusal's words.
+# What the profile does with N; an N that works; one just past the limit; and the refusal's words.
 IN_A_PROFILE = {
     "file": ("-- {text}", 4 * MIB - KIB, 4 * MIB, "4 MiB"),
     "instructions": ("party = function() for _ = 1, {n} do end end", 19e6, 21e6, "instructions"),
@@ -201,6 +202,12 @@ IN_A_PROFILE = {
         4096,
         4097,
         "4096",
+    ),
+    "array": (
+        "fields.x = {{ type = 'u8', count = {n}, address = 0xC000, source = 'ram.h' }}",
+        4096,
+        MIB + 1,
+        "1048576",
     ),
     "levels": (
         "party = function() return nest({n}, 0, function(x) return {{ x }} end) end",
@@ -236,6 +243,18 @@ def test_in_a_profile(serve, tmp_path, case):
     )
     assert use_profile(serve, tmp_path, within) is None
     assert words in use_profile(serve, tmp_path, past)
+
+
+def test_the_maps_of_a_route(serve, tmp_path):
+    row = """{ name = id, rows = { "." }, connections = {
+      { direction = "right", map = tostring((tonumber(id) or 1) + 1), offset = 0 } } }"""
+    source = PROFILE.replace("map = function()", "map = function(_, id)")
+    (tmp_path / "profile.lua").write_text(
+        source.replace('{ name = "A", rows = map or { "." } }', row) % ""
+    )
+    game = serve(GAME_GB, "--profile", tmp_path, "--draft", **capped())
+    assert game.walk_to(x=0, y=0, map="1000", max_frames=1)["outcome"] == "budget_spent"
+    assert game.refusal("walk_to", x=0, y=0, map="1026").code == "no_path"
 
 
 def test_a_symbol_file(serve, tmp_path):

@@ -299,6 +299,8 @@ def test_fields_and_tasks_need_a_profile(options):
         ({"start": []}, "empty"),
         ({"start": "missing.cwcp"}, "missing.cwcp"),
         ({"num_threads": 0}, "`num_threads`"),
+        ({"actions": ["a"] * 257}, "from 1 to 256"),
+        ({"downscale": (84, 2049)}, "from 1 to 2048"),
         ({"num_envs": 5000}, "from 1 to 4096"),
         ({"autoreset_mode": "never"}, "`autoreset_mode`"),
     ],
