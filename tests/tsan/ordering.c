@@ -5,6 +5,7 @@
  * wrapper states only what the real function guarantees. */
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
@@ -69,8 +70,9 @@ void __wrap_g_bytes_unref(GBytes *bytes) {
 static void order_json_drop(json_t *json) {
     if (!json || json_is_null(json) || json_is_boolean(json)) /* these are not counted */
         return;
+    bool is_last = __atomic_load_n(&json->refcount, __ATOMIC_RELAXED) == 1;
     order_drop(json);
-    if (__atomic_load_n(&json->refcount, __ATOMIC_RELAXED) > 1)
+    if (!is_last)
         return;
     for (size_t i = 0; i < json_array_size(json); i++)
         order_json_drop(json_array_get(json, i));
