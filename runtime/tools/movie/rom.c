@@ -160,16 +160,16 @@ void cw_movie_weigh(cw_movie *movie, const cw_console *console) {
         cw_movie_obstruct(movie, CW_ANY_FORMAT,
                           "It was recorded on a %s, and this ROM runs on a %s here.", movie->system,
                           system);
-    int64_t opposites =
-        cw_movie_system_named(system)->drops_opposites ? first_opposites(movie) : -1;
+    bool is_foreign = strcmp(movie->core, console->core->name) != 0;
+    int64_t opposites = is_foreign ? first_opposites(movie) : -1;
     if (opposites >= 0)
         cw_movie_caution(movie,
                          "From frame %" PRId64
-                         " it holds opposite directions, of which the core sees neither.",
+                         " it holds opposite directions, of which some cores see neither.",
                          opposites);
     if (json_object_size(movie->digests) == 0)
         cw_movie_caution(movie, "It gives no hash of its ROM, so the ROM is not checked.");
-    if (strcmp(movie->core, console->core->name) != 0)
+    if (is_foreign)
         cw_movie_caution(movie, "It was recorded on %s, whose timing can differ from that of %s.",
                          *movie->core ? movie->core : cw_json_text(movie->about, "emulator"),
                          console->core->name);
