@@ -16,7 +16,8 @@ jobs:
       options: --security-opt seccomp=unconfined --shm-size 6g
     timeout-minutes: 180
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git bzip2
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: scripts/test --heavy

@@ -42,6 +42,19 @@ install_python() {
     PATH=$PWD/build/venv/bin:$PATH
 }
 
+# install_programs LIST: installs what Debian lacks from conda-forge into build/programs, and puts it
+# on the PATH. Without micromamba it installs nothing.
+install_programs() {
+    command -v micromamba >/dev/null || return 0
+    if ! cmp -s "$1" "build/programs/$(basename "$1")"; then
+        say "Installing $(xargs <"$1") into build/programs"
+        micromamba create --yes --quiet --prefix "$PWD/build/programs" --override-channels \
+            --channel conda-forge --file "$1" >&2
+        cp "$1" build/programs/
+    fi
+    PATH=$PATH:$PWD/build/programs/bin
+}
+
 # build FOLDER [CMAKE_OPTION...]
 build() {
     local folder=$1 generator=(-G Ninja)

@@ -30,7 +30,9 @@ function onKey(event) {
   set(name, down);
 }
 
-const releaseAll = () => [...held].forEach((name) => set(name, false));
+function releaseAll() {
+  for (const name of [...held]) set(name, false);
+}
 addEventListener("keydown", onKey);
 addEventListener("keyup", onKey);
 addEventListener("blur", releaseAll);

@@ -86,12 +86,15 @@ function step() {
 
 async function takeOver() {
   if (driving || !(await attempt("take_over")) || driving) return;
-  const mine = (driving = Symbol("this take-over"));
+  const mine = Symbol("this take-over");
+  driving = mine;
   offerButtons(summary.buttons);
   showControl("taken_over");
   for (let due = 0; driving === mine; await sleep(due - performance.now())) {
     due = Math.max(due + STEP_FRAMES * FRAME_MS, performance.now());
-    if (!document.hidden && !(await (lastStep = step()))) {
+    if (document.hidden) continue;
+    lastStep = step();
+    if (!(await lastStep)) {
       stopDriving();
       showControl(summary.control);
     }
@@ -111,7 +114,9 @@ let refreshTimer;
 function checkpointCard(checkpoint) {
   const card = describeCheckpoint(checkpoint, () => attempt("restore", { id: checkpoint.id }));
   call("thumbnail", { id: checkpoint.id }).then(
-    ({ png_base64: png }) => png && (card.querySelector("img").src = `data:image/png;base64,${png}`),
+    ({ png_base64: png }) => {
+      if (png) card.querySelector("img").src = `data:image/png;base64,${png}`;
+    },
     () => {}, // an autosave may be gone already
   );
   return card;
@@ -129,7 +134,7 @@ async function refreshCheckpoints() {
 }
 
 function refreshCheckpointsSoon() {
-  refreshTimer ??= setTimeout(refreshCheckpoints, 200);
+  if (!refreshTimer) refreshTimer = setTimeout(refreshCheckpoints, 200);
 }
 
 $("new-checkpoint").addEventListener("submit", async (event) => {
