@@ -9,10 +9,10 @@ enum {
     KEPT_OVERHEAD = 300, /* its places in the queues and the list, and the allocator's share */
     EVICTION_DRAWS = 6,
     CHECKS_PER_PICK = 4,
-    SPREAD_FLOOR = 4,    /* so that a byte of eight values is not far behind a flag */
-    STAGES_PER_PICK = 4, /* what a state of the frontier loses by a turn */
-    NARROW_SPREAD = 8,
+    SPREAD_FLOOR = 4, /* so that a byte of eight values is not far behind a flag */
+
 };
+static const double PICK_COST = 1.5, STAGE_WORTH = 0.25;
 
 void cw_archive_init(cw_archive *archive, size_t ram_size, size_t memory) {
     *archive =
@@ -77,10 +77,12 @@ static double rare_cost(int spread, uint32_t visits, uint32_t picks) {
     return breadth * breadth * (MAX(visits, 1) + 2.0 * picks);
 }
 
-/* A logarithm, so that a new highest stage leaves the order of the others as it is. */
+/* A logarithm, so that a new highest stage leaves the order of the others as it is. Earlier stages'
+ * visits count only against bytes: a story often leads back to the most trodden places. */
 static double far_cost(const cw_kept *kept, const cw_cell *cell, int spread) {
-    return log(sqrt(spread * (cell->visits + 1.0)) * MAX(cell->stage_visits, 1)) +
-           kept->picks[CW_QUEUE_FAR] - (double)kept->state.reach.stage / STAGES_PER_PICK;
+    double commonness = cell->key & CW_FIELDS_CELL ? 1 : sqrt(spread * (cell->visits + 1.0));
+    return log(commonness * MAX(cell->stage_visits, 1)) + PICK_COST * kept->picks[CW_QUEUE_FAR] -
+           STAGE_WORTH * kept->state.reach.stage;
 }
 
 static void bid(cw_kept *kept, cw_queue queue, cw_cell_key key, double cost) {
@@ -189,7 +191,8 @@ const cw_kept *cw_archive_pick_seed(cw_archive *archive) {
 
 /* ---- Keeping ---- */
 
-int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count, cw_reach reach) {
+int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count, cw_reach reach,
+                     int telling) {
     int wins = 0;
     for (size_t i = 0; i < count; i++) {
         cw_cell *cell = cw_cells_enter(&archive->cells, keys[i]);
@@ -197,7 +200,7 @@ int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count,
             continue;
         cw_cell_visit(cell, reach);
         int won = cw_cell_wins(cell, reach);
-        if (won & CW_WINS_SOONER && cw_cells_spread(&archive->cells, keys[i]) <= NARROW_SPREAD)
+        if (won & CW_WINS_SOONER && cw_cells_spread(&archive->cells, keys[i]) <= telling)
             won |= CW_WINS_TELLING;
         wins |= won;
     }

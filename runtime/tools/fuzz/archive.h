@@ -52,8 +52,10 @@ void cw_archive_init(cw_archive *archive, size_t ram_size, size_t memory);
 void cw_archive_clear(cw_archive *archive);
 size_t cw_archive_bytes(const cw_archive *archive);
 
-/* Counts a visit to each cell, and returns what a state that entered them would win. */
-int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count, cw_reach reach);
+/* Counts a visit to each cell, and returns what a state that entered them would win. A byte
+ * of up to `telling` values is telling. */
+int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count, cw_reach reach,
+                     int telling);
 /* Keeps a copy of the state if it wins any of these cells, or is on the seed. The result is NULL
  * if it does not, and lasts until the next call. */
 cw_kept *cw_archive_keep(cw_archive *archive, const cw_foothold *state, const cw_cell_key *keys,

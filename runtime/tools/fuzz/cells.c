@@ -4,8 +4,8 @@
 
 enum {
     WAYS = 8, /* the places in which a cell can lie */
-    CELLS_PER_BYTE = 32,
-    MIN_CAPACITY = 1 << 18,
+    CELLS_PER_BYTE = 4,
+    MIN_CAPACITY = 1 << 19,
     RANDOM_VALUES = 200, /* a byte that has taken this many is a counter or a random number */
     RESTLESS_CHANGES = 3,
     REMEMBERED_SPELLS = 128,

@@ -82,7 +82,7 @@ static bool trim(const cw_input *inputs, guint count, GArray *trial) {
 }
 
 static uint64_t cost_so_far(const cw_seat *seat) {
-    return seat->frames_run + seat->load_frames;
+    return seat->frames_run + seat->state_frames;
 }
 
 static bool is_spent(const minimising *job) {
@@ -110,7 +110,7 @@ static bool play_trial(minimising *job, bool *holds) {
         if (*holds)
             g_array_set_size(job->trial, i + 1);
         if (!ended) {
-            job->seat->load_frames += CRASH_FRAMES;
+            job->seat->state_frames += CRASH_FRAMES;
             break;
         }
     }

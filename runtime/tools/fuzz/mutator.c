@@ -149,12 +149,15 @@ void cw_mutator_improvise(cw_mutator *mutator, GArray *step) {
     g_array_append_val(step, input);
 }
 
+/* Up and left lead a cursor back to the first entry, which is mostly the way on. */
 void cw_mutator_hurry(cw_mutator *mutator, uint32_t cancel_percent, GArray *step) {
     uint16_t allowed = mutator->allowed.buttons;
-    uint16_t button = chance(mutator, cancel_percent) ? CW_BUTTON_B : CW_BUTTON_A;
+    uint16_t buttons = chance(mutator, cancel_percent) ? CW_BUTTON_B
+                       : chance(mutator, 75)           ? CW_BUTTON_A
+                       : chance(mutator, 90)           ? CW_BUTTON_UP | CW_BUTTON_LEFT
+                                                       : allowed;
     cw_input inputs[] = {{.frames = 2}, {.frames = 4 + cw_mutator_below(mutator, 8)}};
-    inputs[1].buttons[!may_play(mutator, 0)] =
-        button & allowed && chance(mutator, 95) ? button : any_button(mutator, allowed);
+    inputs[1].buttons[!may_play(mutator, 0)] = any_button(mutator, buttons & allowed ?: allowed);
     g_array_append_vals(step, inputs, G_N_ELEMENTS(inputs));
     mutator->frames_to_hold = 0;
 }

@@ -29,7 +29,7 @@ typedef struct cw_worker {
     uint64_t turns, frames;
     uint64_t rewarded_at;             /* when it last found a new cell */
     uint64_t frames_told;             /* to the search's own count */
-    uint64_t queue_frames[CW_QUEUES]; /* with its loads */
+    uint64_t queue_frames[CW_QUEUES]; /* with its states */
     uint64_t lockup_frames, scenery_at, idle_at;
     uint32_t pulses[CW_MAX_PULSES];
     int pulse_count;

@@ -4,8 +4,9 @@
 
 #include <xxhash.h>
 
-enum { PACKING_LEVEL = -1, PAGE = 2048, WORD = sizeof(uint64_t), LOCKUP_FRAMES = 1800 };
-enum { LOAD_FRAMES = 4, SLOW_LOAD_FRAMES = 45 };
+enum { PACKING_LEVEL = -5, PAGE = 2048, WORD = sizeof(uint64_t), LOCKUP_FRAMES = 1800 };
+/* What states cost, in frames of a light game. */
+enum { LOAD_FRAMES = 20, SLOW_LOAD_FRAMES = 45, PACK_FRAMES = 30 };
 
 static size_t touched_size(const cw_seat *seat) {
     return seat->ram->size / 8 + 1;
@@ -147,6 +148,7 @@ GBytes *cw_seat_pack(cw_seat *seat, cw_error *error) {
     GByteArray *state = seat->scratch;
     if (!save(seat, state, error))
         return NULL;
+    seat->state_frames += seat->loads_slowly ? 1 : PACK_FRAMES;
     size_t size = state->len, room = ZSTD_compressBound(size);
     g_byte_array_set_size(state, (guint)(size + room));
     uint8_t *packed = state->data + size;
@@ -178,7 +180,10 @@ bool cw_seat_rewind(cw_seat *seat, cw_error *error) {
     if (!cw_console_load_state(seat->console, seat->marked->data, size, seat->reach.frames, error))
         return false;
     seat->loads_slowly |= seat->console->core->frames_to_anchor > 0;
-    seat->load_frames += seat->console->core->frames_to_anchor ? SLOW_LOAD_FRAMES : LOAD_FRAMES;
+    if (seat->loads_slowly)
+        seat->state_frames += seat->console->core->frames_to_anchor ? SLOW_LOAD_FRAMES : 1;
+    else
+        seat->state_frames += LOAD_FRAMES;
     memcpy(seat->touched, seat->marked->data + size, touched_size(seat));
     cw_ram_copy(seat->ram, &seat->console->memory, seat->row);
     return true;

@@ -25,7 +25,7 @@ typedef struct cw_seat {
     cw_field_set novel, counted;
     bool loads_slowly; /* its core has been seen to replay frames */
     uint64_t frames_run;
-    uint64_t load_frames; /* about how many frames it could have run instead of loading states */
+    uint64_t state_frames; /* about how many frames it could have run instead of handling states */
 
     /* As of the last look. */
     uint8_t *row;     /* all of RAM */

@@ -5,10 +5,14 @@
 
 enum {
     TURN_FRAMES = 400,
-    LONGEST_TRY = 4,   /* look-aheads, however much it keeps finding */
-    KEEP_SPACING = 96, /* frames between two states of a try that win nothing telling */
+    LONGEST_TRY = 4, /* look-aheads, however much it keeps finding */
+    TELLING_SPREAD = 6,
+    TELLING_TAP_SPREAD = 40,
+    KEEP_SPACING = 240, /* frames between two states of a try that win nothing telling */
     DROUGHT_FRAMES = 10000,
     MOST_DOUBLINGS = 5,
+    MAPPING_ROUNDS = 2,
+    STOPPED_FRAMES = 22,
     RELEASE_FRAMES = 4,
     TRAILING_FRAMES = 2,
     IDLE_SPACING = 16000, /* frames; the first spells come sooner */
@@ -108,7 +112,9 @@ static bool advance(cw_worker *worker) {
     size_t count;
     const cw_cell_key *keys = cw_seat_entered(seat, &count);
     g_mutex_lock(&fuzz->lock);
-    int wins = cw_archive_visit(&fuzz->archive, keys, count, seat->reach);
+    int wins =
+        cw_archive_visit(&fuzz->archive, keys, count, seat->reach,
+                         worker->queue == CW_QUEUE_TAPS ? TELLING_TAP_SPREAD : TELLING_SPREAD);
     if (counted && g_hash_table_size(fuzz->counted) < MAX_COUNTED)
         g_hash_table_add(fuzz->counted, GUINT_TO_POINTER(counted));
     g_mutex_unlock(&fuzz->lock);
@@ -117,8 +123,7 @@ static bool advance(cw_worker *worker) {
         worker->rewarded_at = worker->frames;
     if (wins & (CW_WINS_FIRST | (worker->queue == CW_QUEUE_FAR ? CW_WINS_FURTHER : 0)))
         worker->novel_at = seat->reach.frames;
-    bool worth_it = wins & (worker->queue == CW_QUEUE_TAPS ? CW_WINS_SOONER : CW_WINS_TELLING) ||
-                    (wins && !seat->ram_is_novel) ||
+    bool worth_it = wins & CW_WINS_TELLING || (wins && !seat->ram_is_novel) ||
                     (wins && seat->reach.frames - worker->kept_at >= KEEP_SPACING);
     if (!worth_it || fuzz->options.random || seat->reach.frames > CW_MAX_MOVIE_FRAMES)
         return true;
@@ -185,24 +190,52 @@ static bool look_for_scene(cw_worker *worker) {
 
 /* The cells of fields are mostly places, whose new neighbours are a few steps away or none. */
 static bool is_mapping(const cw_worker *worker) {
-    return !worker->seat.ram_is_novel && (worker->queue == CW_QUEUE_RARE || worker->round == 0);
+    return !worker->seat.ram_is_novel &&
+           (worker->queue == CW_QUEUE_RARE || worker->round < MAPPING_ROUNDS);
+}
+
+/* What a try over fields has met. */
+typedef struct outing {
+    cw_cell_key place;
+    uint32_t moved_at;
+    int talks;
+    bool is_talking;
+} outing;
+
+/* The frontier examines what stops it, since that is how stories go on. */
+static void examine(cw_worker *worker, outing *past) {
+    const cw_seat *seat = &worker->seat;
+    bool is_stopped = seat->fields_key == past->place;
+    if (is_stopped && seat->reach.frames - past->moved_at < STOPPED_FRAMES)
+        return;
+    past->place = seat->fields_key;
+    past->moved_at = seat->reach.frames;
+    if (is_stopped && worker->queue == CW_QUEUE_FAR && cw_mutator_below(&worker->mutator, 2))
+        cw_mutator_hurry(&worker->mutator, 0, worker->step);
 }
 
 /* Text and battles move no field of a map. Where the profile tells of one, the frontier presses
  * through it, and a try that is only mapping gives up. False for that. */
-static bool heed_scene(cw_worker *worker) {
+static bool heed_scene(cw_worker *worker, outing *past) {
     cw_seat *seat = &worker->seat;
     cw_scene scene;
     cw_scene_read(seat->play->profile, &seat->console->memory, &scene, NULL);
+    bool fights = scene.mode == CW_MODE_BATTLE, chooses = scene.mode == CW_MODE_MENU;
+    if (scene.mode == CW_MODE_OVERWORLD) {
+        past->talks += past->is_talking;
+        past->is_talking = false;
+        examine(worker, past);
+    }
     if (scene.mode == CW_MODE_UNKNOWN || scene.mode == CW_MODE_OVERWORLD ||
         scene.mode == CW_MODE_NAMING)
         return true;
-    bool fights = scene.mode == CW_MODE_BATTLE, chooses = scene.mode == CW_MODE_MENU;
     if (is_mapping(worker) && (fights || (worker->queue == CW_QUEUE_RARE && scene.input_ready)))
         return false;
     if (chooses && cw_mutator_below(&worker->mutator, 3) == 0)
         return true;
-    worker->novel_at = chooses ? worker->novel_at : seat->reach.frames;
+    past->is_talking |= scene.mode == CW_MODE_DIALOG;
+    if (!chooses && past->talks == 0)
+        worker->novel_at = seat->reach.frames;
     cw_mutator_hurry(&worker->mutator, fights ? 10 : 40, worker->step);
     return true;
 }
@@ -217,6 +250,7 @@ static bool wander(cw_worker *worker, uint32_t patience, bool follows) {
     uint32_t longest = MAX(patience, fuzz->options.mutation.look_ahead_frames);
     uint32_t last = now->frames + longest * (worker->queue == CW_QUEUE_FAR ? LONGEST_TRY : 1);
     uint32_t restyle_at = 0;
+    outing past = {0};
     do {
         if (now->frames >= restyle_at) {
             cw_mutator_choose_style(mutator, proven);
@@ -224,7 +258,7 @@ static bool wander(cw_worker *worker, uint32_t patience, bool follows) {
         }
         if (follows)
             cw_mutator_follow(mutator, &fuzz->guide, &worker->seed_frame, worker->step);
-        else if (!seat->ram_is_novel && !heed_scene(worker))
+        else if (!seat->ram_is_novel && !heed_scene(worker, &past))
             break;
         else if (worker->step->len == 0)
             cw_mutator_improvise(mutator, worker->step);
@@ -298,17 +332,14 @@ static bool sweep(cw_worker *worker, cw_cell_key cell, uint32_t round) {
     return true;
 }
 
-/* Short tries are the more frequent, so that each length gets a like share of the frames. */
 static uint32_t choose_patience(cw_worker *worker) {
     uint32_t patience = worker->fuzz->options.mutation.look_ahead_frames;
     if (is_mapping(worker))
         return patience / 10;
-    for (int i = 0; i < (worker->queue == CW_QUEUE_RARE ? 2 : 1); i++) {
-        if (cw_mutator_below(&worker->mutator, 4) == 0)
-            break;
-        patience /= 4;
-    }
-    return patience;
+    uint32_t draw = cw_mutator_below(&worker->mutator, 8);
+    return draw < 2                                    ? patience
+           : draw < 5 || worker->queue == CW_QUEUE_FAR ? patience / 2
+                                                       : patience / 10;
 }
 
 static bool improvise(cw_worker *worker) {
@@ -334,8 +365,10 @@ static bool build_on(cw_worker *worker, cw_cell_key cell) {
     if (worker->seed_frame < worker->fuzz->guide.movie->frames &&
         cw_mutator_below(&worker->mutator, worker->queue == CW_QUEUE_RARE ? 2 : 4) == 0)
         return wander(worker, look_ahead, true);
-    if (worker->queue == CW_QUEUE_FAR && round > 0) /* nothing better has come: look further */
-        return wander(worker, look_ahead << MIN(round - 1, MOST_DOUBLINGS), false);
+    uint32_t first_long = worker->seat.ram_is_novel ? 1 : MAPPING_ROUNDS;
+    if (worker->queue == CW_QUEUE_FAR &&
+        round >= first_long) /* nothing better has come: look further */
+        return wander(worker, look_ahead << MIN(round - first_long, MOST_DOUBLINGS), false);
     bool loads_fast;
     if (!wait_for_anchor(worker, cell, &loads_fast) || worker->over)
         return worker->over;
@@ -377,7 +410,7 @@ static bool search(cw_worker *worker) {
     cw_fuzz *fuzz = worker->fuzz;
     static const char *const deeds[] = {"tapping each button", "around a rare cell",
                                         "at the frontier"};
-    uint64_t before = worker->frames + worker->seat.load_frames;
+    uint64_t before = worker->frames + worker->seat.state_frames;
     cw_queue queue = worker->queue = choose_queue(worker);
     g_mutex_lock(&fuzz->lock);
     const cw_kept *kept = cw_archive_pick(&fuzz->archive, queue, &worker->round);
@@ -391,7 +424,7 @@ static bool search(cw_worker *worker) {
         load_base(worker) &&
         (!worker->seeks_scenes || worker->frames < worker->scenery_at || look_for_scene(worker)) &&
         (worker->over || (begin_try(worker) && build_on(worker, cell)));
-    charge(worker, worker->frames + worker->seat.load_frames - before);
+    charge(worker, worker->frames + worker->seat.state_frames - before);
     return done && cw_worker_show(worker, deeds[queue]);
 }
 
