@@ -1,7 +1,7 @@
 """The fuzzer against raw stepping and against random play.
 
     python tests/bench/fuzz.py                        speed, and memory for 20 seconds
-    python tests/bench/fuzz.py memory --minutes 30    resident memory, with --memory 64M on all cores
+    python tests/bench/fuzz.py memory --minutes 30    resident memory, at --memory 64M on all cores
     python tests/bench/fuzz.py glitches --seeds 10    the planted glitches
     python tests/bench/fuzz.py tiles --seeds 3        map tiles in Red
 

@@ -102,7 +102,7 @@ def test_the_second_controller_is_mutated_unless_that_is_ruled_out(fuzz):
     report = fuzz(*task, "--buttons", "b", frames=3000)
     pads = [line.split("|")[2:4] for line in file_of(report, "movie").open() if line[0] == "|"]
     assert {first for first, _ in pads} == {"........"} and pads[-1][1] == "......B."
-    fuzz(*task, "--player", 1, frames=500, status=1)
+    fuzz(*task, "--player", 1, "--look-ahead", 50, frames=500, status=1)
 
 
 def test_one_worker_repeats_from_its_seed(fuzz):
@@ -127,11 +127,11 @@ def test_fields_can_be_the_cells(fuzz):
 def test_a_lock_up_is_found_and_a_pause_is_none(fuzz, tmp_path):
     # The buttons choose the colour, and A with B stops the program.
     hangs = cartridge(tmp_path / "hangs.gb", "fe03 28fe e047")
-    report = fuzz(hangs, "--find", "lockup", "--max-findings", 1)
+    report = fuzz(hangs, "--find", "lockup", "--max-findings", 1, "--look-ahead", 50, frames=6000)
     assert [(one["kind"], one["frames"] < 10) for one in report["findings"]] == [("lockup", True)]
     # Only SELECT changes anything, and the count of frames stands still.
     pauses = cartridge(tmp_path / "pauses.gb", "35 e604 0f e047")
-    assert fuzz(pauses, "--find", "lockup")["findings"] == []
+    assert fuzz(pauses, "--find", "lockup", frames=5000)["findings"] == []
 
 
 def test_a_crash_of_the_core_is_a_finding(fuzz, tmp_path):
@@ -144,15 +144,15 @@ def test_a_crash_of_the_core_is_a_finding(fuzz, tmp_path):
 
 @pytest.mark.parametrize("profile", [[], ["--profile", "none"]], ids=["profile", "pictures"])
 def test_scenes_are_found_once_and_not_if_the_seed_has_them(fuzz, profile):
-    first = fuzz(GAME_GBA, *profile, "--max-findings", 2, frames=10_000)
+    first = fuzz(GAME_GBA, *profile, "--max-findings", 2, frames=5000)
     assert [finding["kind"] for finding in first["findings"]] == ["scene", "scene"]
     seen = {file_of(first, "picture", number).read_bytes() for number in range(2)}
-    second = fuzz(GAME_GBA, file_of(first, "movie", 1), *profile, "--max-findings", 1)
+    second = fuzz(GAME_GBA, file_of(first, "movie", 1), *profile, "--max-findings", 1, frames=8000)
     assert len(seen) == 2 and file_of(second, "picture").read_bytes() not in seen
 
 
 def test_the_archive_stays_inside_its_memory(fuzz):
-    report = fuzz(GAME_GB, "--memory", "1M", "--find", "none", workers=2)
+    report = fuzz(GAME_GB, "--memory", "1M", "--find", "none", workers=2, frames=30_000)
     assert report["evicted"] > report["states"] > 10
     assert report["archive_bytes"] <= 2**20
     assert Path(report["folder"], "archive.sqlite").stat().st_size < 1.5 * 2**20

@@ -26,7 +26,7 @@ class SearchFailed(RuntimeError):
 
 @dataclass
 class Outcome:
-    """`findings` are as the command reports them, with the paths of `movie`, `picture` and `run`."""
+    """`findings` are as the command reports them, but `movie`, `picture` and `run` are paths."""
 
     goal_found: bool = False
     rounds: int = 0

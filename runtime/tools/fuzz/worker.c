@@ -5,14 +5,14 @@
 
 enum {
     TURN_FRAMES = 400,
-    LONGEST_TRY = 4, /* look-aheads, however much it keeps finding */
-    TELLING_SPREAD = 6,
+    LONGEST_TRY = 4,    /* look-aheads, however much it keeps finding */
+    TELLING_SPREAD = 6, /* a sooner way into a byte of so few values is always kept */
     TELLING_TAP_SPREAD = 40,
     KEEP_SPACING = 240, /* frames between two states of a try that win nothing telling */
     DROUGHT_FRAMES = 10000,
-    MOST_DOUBLINGS = 5,
-    MAPPING_ROUNDS = 2,
-    STOPPED_FRAMES = 22,
+    MOST_DOUBLINGS = 5,  /* of the look-ahead */
+    MAPPING_ROUNDS = 2,  /* the short turns of a place on the frontier */
+    STOPPED_FRAMES = 24, /* in which a walker would have left its place */
     RELEASE_FRAMES = 4,
     TRAILING_FRAMES = 2,
     IDLE_SPACING = 16000, /* frames; the first spells come sooner */
@@ -332,6 +332,37 @@ static bool sweep(cw_worker *worker, cw_cell_key cell, uint32_t round) {
     return true;
 }
 
+/* Goes each way once, and examines what is in the way, so that a new stage misses nobody. */
+static bool survey(cw_worker *worker, cw_cell_key place) {
+    const cw_seat *seat = &worker->seat;
+    const cw_mutation *allowed = &worker->mutator.allowed;
+    int player = allowed->player ? allowed->player - 1 : 0;
+    for (uint16_t way = CW_BUTTON_RIGHT; way <= CW_BUTTON_DOWN && !worker->over; way <<= 1) {
+        cw_input walk = {.frames = STOPPED_FRAMES / 2}, press = {.frames = RELEASE_FRAMES};
+        walk.buttons[player] = way & allowed->buttons;
+        press.buttons[player] = CW_BUTTON_A & allowed->buttons;
+        if (way != CW_BUTTON_RIGHT && !begin_try(worker))
+            return false;
+        for (int i = 0; i < 2 && !worker->over; i++) {
+            g_array_append_val(worker->step, walk);
+            if (!advance(worker))
+                return false;
+        }
+        bool is_stopped = seat->fields_key == place;
+        if (worker->over || (!is_stopped && worker->novel_at == worker->base.reach.frames))
+            continue;
+        if (is_stopped) {
+            add_wait(worker, RELEASE_FRAMES);
+            g_array_append_val(worker->step, press);
+            add_wait(worker, STOPPED_FRAMES / 2);
+        }
+        if ((is_stopped && !advance(worker)) ||
+            (!worker->over && !wander(worker, STOPPED_FRAMES * 2, false)))
+            return false;
+    }
+    return true;
+}
+
 static uint32_t choose_patience(cw_worker *worker) {
     uint32_t patience = worker->fuzz->options.mutation.look_ahead_frames;
     if (is_mapping(worker))
@@ -366,12 +397,14 @@ static bool build_on(cw_worker *worker, cw_cell_key cell) {
         cw_mutator_below(&worker->mutator, worker->queue == CW_QUEUE_RARE ? 2 : 4) == 0)
         return wander(worker, look_ahead, true);
     uint32_t first_long = worker->seat.ram_is_novel ? 1 : MAPPING_ROUNDS;
-    if (worker->queue == CW_QUEUE_FAR &&
-        round >= first_long) /* nothing better has come: look further */
+    /* Nothing better has come from this state of the frontier, so it looks further. */
+    if (worker->queue == CW_QUEUE_FAR && round >= first_long)
         return wander(worker, look_ahead << MIN(round - first_long, MOST_DOUBLINGS), false);
     bool loads_fast;
     if (!wait_for_anchor(worker, cell, &loads_fast) || worker->over)
         return worker->over;
+    if (loads_fast && is_mapping(worker) && worker->queue == CW_QUEUE_FAR && round == 0)
+        return survey(worker, cell);
     return loads_fast ? improvise(worker) : wander(worker, look_ahead, false);
 }
 
