@@ -8,15 +8,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import BIN, GAME_GB, GAME_GBA, TOP, cartwright, cartwright_json, outside_rom
+from harness import BIN, GAME_GB, GAME_GBA, GAME_NES, TOP, cartwright, cartwright_json, outside_rom
 from PIL import Image
 
-PYLON = TOP / "tests/carts/pylon.nes"
 SEEDS = TOP / "tests/carts/seeds"
 GLITCHES = {
     "gb": (GAME_GB, SEEDS / "lanternfall-gb.bk2", "--goal", "u8(0xC110) == 1"),
     "gba": (GAME_GBA, SEEDS / "lanternfall-gba.bk2", "--goal", "money == 65535"),
-    "nes": (PYLON, SEEDS / "pylon.fm2", "--goal", "u8(0x15) == 1"),
+    "nes": (GAME_NES, SEEDS / "pylon.fm2", "--goal", "u8(0x15) == 1"),
 }
 NAMING = "--goal", "scene == 2 and keyboard.row == 2"
 RED = "5ca7ba01642a3b27b0cc0b5349b52792795b62d3ed977e98a09390659af96b7b"
@@ -98,7 +97,7 @@ def test_a_run_can_be_the_seed(fuzz, serve):
 
 @pytest.mark.once
 def test_the_second_controller_is_mutated_unless_that_is_ruled_out(fuzz):
-    task = PYLON, "--goal", "u8(0x07) == 0x40", "--find", "none"
+    task = GAME_NES, "--goal", "u8(0x07) == 0x40", "--find", "none"
     report = fuzz(*task, "--buttons", "b", frames=3000)
     pads = [line.split("|")[2:4] for line in file_of(report, "movie").open() if line[0] == "|"]
     assert {first for first, _ in pads} == {"........"} and pads[-1][1] == "......B."

@@ -116,6 +116,14 @@ def test_our_fm2_is_frame_exact_in_fceux_and_shows_the_glitch(serve, store, tmp_
 
 
 @pytest.mark.heavy
+def test_the_fuzzers_fm2_shows_the_glitch_in_fceux(store, tmp_path):
+    task = GAME_NES, GAME_NES.parent / "seeds/pylon.fm2", "--goal", f"u8({GLITCHED}) == 1"
+    limits = "--frames", 100_000, "--seed", 1, "--workers", 1
+    cartwright("fuzz", *task, *limits, "--store", store, "--out", tmp_path, timeout=900)
+    assert fceux(tmp_path, PLAYBACK, GAME_NES, "--playmov", "goal-1.fm2")[-1][GLITCHED] == 1
+
+
+@pytest.mark.heavy
 def test_a_movie_that_fceux_records_is_frame_exact_here(serve, store, tmp_path):
     theirs = fceux(tmp_path, RECORDING, GAME_NES)
     movie = tmp_path / "theirs.fm2"

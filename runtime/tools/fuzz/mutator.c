@@ -198,13 +198,20 @@ void cw_mutator_follow(cw_mutator *mutator, const cw_guide *guide, uint32_t *fra
     }
 }
 
-bool cw_mutator_tap(const cw_mutator *mutator, int number, uint32_t frames, GArray *step) {
-    int each = __builtin_popcount(mutator->allowed.buttons);
-    int player = number / each + !may_play(mutator, 0);
-    if (!may_play(mutator, player))
-        return false;
-    cw_input input = {.frames = frames};
-    input.buttons[player] = nth_button(mutator->allowed.buttons, number % each);
-    g_array_append_val(step, input);
-    return true;
+bool cw_mutator_tap(const cw_mutator *mutator, int number, bool in_pairs, uint32_t frames,
+                    GArray *step) {
+    uint16_t allowed = mutator->allowed.buttons;
+    for (int player = 0; player < CW_MAX_PLAYERS; player++)
+        for (uint16_t firsts = may_play(mutator, player) ? allowed : 0; firsts;
+             firsts &= firsts - 1)
+            for (uint16_t seconds = firsts; seconds; seconds &= seconds - 1) {
+                cw_input input = {.frames = frames};
+                input.buttons[player] = add_button(nth_button(firsts, 0), nth_button(seconds, 0));
+                bool is_pair = __builtin_popcount(input.buttons[player]) == 2;
+                if ((in_pairs ? is_pair : seconds == firsts) && number-- == 0) {
+                    g_array_append_val(step, input);
+                    return true;
+                }
+            }
+    return false;
 }

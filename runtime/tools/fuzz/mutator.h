@@ -54,7 +54,9 @@ void cw_mutator_improvise(cw_mutator *mutator, GArray *step);
 void cw_mutator_hurry(cw_mutator *mutator, uint32_t cancel_percent, GArray *step);
 /* The seed movie's next frames, changed at the rate. */
 void cw_mutator_follow(cw_mutator *mutator, const cw_guide *guide, uint32_t *frame, GArray *step);
-/* A tap of the nth button, counting through every controller. False after the last. */
-bool cw_mutator_tap(const cw_mutator *mutator, int number, uint32_t frames, GArray *step);
+/* A tap of the nth button or pair of buttons, counting through every controller. False after the
+ * last. */
+bool cw_mutator_tap(const cw_mutator *mutator, int number, bool in_pairs, uint32_t frames,
+                    GArray *step);
 
 #endif

@@ -308,18 +308,22 @@ static bool wait_for_anchor(cw_worker *worker, cw_cell_key cell, bool *loads_fas
     return wait_in(worker, cell, worker->seat.console->core->frames_to_anchor, loads_fast);
 }
 
-/* Taps each button once, so that no step of a sequence is left to luck. A cell that is gone as soon
- * as the buttons are up waits for its second round. Every other round hurries, in case there is a
- * time limit. */
+/* Taps each button once, so that no step of a sequence is left to luck. Later rounds tap pairs,
+ * hurry in case there is a time limit, and hold. A cell that is gone as soon as the buttons are up
+ * waits for its second round. */
 static bool sweep(cw_worker *worker, cw_cell_key cell, uint32_t round) {
-    static const uint8_t holds[] = {4, 2, 17, 1};
-    bool lasted, loads_fast;
+    static const struct {
+        uint8_t hold;
+        bool in_pairs, hurries;
+    } kinds[] = {{4, false, false}, {4, true, false}, {2, false, true}, {40, false, false}};
+    size_t kind = round % G_N_ELEMENTS(kinds);
+    bool lasted, loads_fast = false;
     if (!wait_in(worker, cell, RELEASE_FRAMES, &lasted) ||
-        (lasted && round % 2 == 0 && !wait_for_anchor(worker, cell, &loads_fast)))
+        (lasted && !kinds[kind].hurries && !wait_for_anchor(worker, cell, &loads_fast)))
         return false;
-    uint32_t hold = holds[round % G_N_ELEMENTS(holds)];
+    bool in_pairs = kinds[kind].in_pairs && loads_fast;
     for (int i = 0; (lasted || round > 0) && !worker->over &&
-                    cw_mutator_tap(&worker->mutator, i, hold, worker->step);
+                    cw_mutator_tap(&worker->mutator, i, in_pairs, kinds[kind].hold, worker->step);
          i++) {
         if ((i > 0 && !begin_try(worker)) || !advance(worker))
             return false;
