@@ -50,6 +50,11 @@ void cw_call_add_scene(cw_call *call) {
 bool cw_call_refuse_unavailable(cw_call *call, const char *needs) {
     const cw_play *play = call->play;
     cw_json_set_text(call->result, "needs", needs);
+    if (strcmp(needs, "overworld") == 0 && cw_profile_has(play->profile, CW_HOOK_PLAYER))
+        return cw_fail(call->error, CW_SEMANTIC_STATE_UNAVAILABLE,
+                       "The profile %s gives the player's position, but lacks the `world.%s` that "
+                       "this needs. Use screenshot and press.",
+                       play->profile->id, call->command->needs ? "map" : "camera");
     if (play->profile)
         return cw_fail(call->error, CW_SEMANTIC_STATE_UNAVAILABLE,
                        "The profile %s does not decode what this needs (%s). Use screenshot and "

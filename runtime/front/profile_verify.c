@@ -32,10 +32,14 @@ static void print_report(const json_t *report) {
         printf("The cores %s and %s %s%s.\n", cw_json_text(json_object_get(report, "core"), "name"),
                cw_json_text(second, "name"), *differing ? "disagree on: " : "agree on every field",
                differing);
-    printf("%" PRId64 " checks over %" PRId64 " frames; %zu of %zu fields proven. %s\n",
-           cw_json_int(report, "checks", 0), cw_json_int(report, "frames", 0), proven,
-           json_array_size(fields),
-           cw_json_flag(report, "receipt") ? "The receipt serves those." : "There is no receipt.");
+    printf("%" PRId64 " checks over %" PRId64 " frames; ", cw_json_int(report, "checks", 0),
+           cw_json_int(report, "frames", 0));
+    if (json_array_size(json_object_get(report, "failures")))
+        puts("no field is judged until all pass. There is no receipt.");
+    else
+        printf("%zu of %zu fields proven. %s\n", proven, json_array_size(fields),
+               cw_json_flag(report, "receipt") ? "The receipt serves those."
+                                               : "There is no receipt.");
 }
 
 /* Gives the profile's one ROM the digest of a new build. */

@@ -1,7 +1,7 @@
 /* The draft of what discovery found. Its proof repeats the trials in which x and y obeyed. */
 #include "runtime/tools/draft.h"
 
-enum { CHECKS_PER_DIRECTION = 2 };
+enum { CHECKS_PER_DIRECTION = 2, JUMP_FRAMES = 16, LANDING_FRAMES = 64 };
 
 static const double LEAST_SCENE_SCORE = 0.4;
 
@@ -9,6 +9,8 @@ typedef struct drafting {
     const cw_discovery *discovery;
     const cw_candidate *axes[2], *scene; /* each may be NULL */
     GString *proof;
+    size_t useful; /* the proof's length up to its last check */
+    int checks[CW_DIRECTIONS];
 } drafting;
 
 static const char UNGUARDED[] =
@@ -134,29 +136,51 @@ static int obeyed_by(const drafting *job, int direction, const uint8_t *control,
         return 0;
     int difference = cw_row_value(tried, axis->index, axis->width) -
                      cw_row_value(control, axis->index, axis->width);
-    return (difference > 0) == (direction % 2 == 0) ? difference : 0;
+    bool wrapped = difference != cw_row_difference(control, tried, axis->index, axis->width);
+    return !wrapped && (difference > 0) == (direction % 2 == 0) ? difference : 0;
 }
 
-static bool write_trials(const drafting *job, uint8_t *control, cw_error *error) {
+/* Plays a step, and writes it as a check if its coordinate obeys and `checks` has room. */
+static bool write_trial(drafting *job, cw_step step, int direction, uint8_t *control,
+                        cw_error *error) {
     const cw_discovery *found = job->discovery;
     g_autofree uint8_t *tried = cw_ram_copy(found->ram, &found->console->memory, NULL);
-    int checks[CW_DIRECTIONS] = {0};
-    size_t useful = job->proof->len;
-    for (guint i = 0; i < found->walk->len; i++) {
-        cw_step step = g_array_index(found->walk, cw_step, i);
-        if (!cw_discovery_try(found, step, control, tried, error))
-            return false;
-        int direction = direction_of(step), moved = obeyed_by(job, direction, control, tried);
-        if (moved && checks[direction]++ < CHECKS_PER_DIRECTION) {
-            append_call(job->proof, "moves", step);
-            g_string_append_printf(job->proof, ", { %s = %d })\n", axis_names[direction / 2],
-                                   moved);
-            useful = job->proof->len;
-        } else {
-            append_step(job->proof, step);
-        }
+    if (!cw_discovery_try(found, step, control, tried, error))
+        return false;
+    int moved = obeyed_by(job, direction, control, tried);
+    if (moved && job->checks[direction]++ < CHECKS_PER_DIRECTION) {
+        append_call(job->proof, "moves", step);
+        g_string_append_printf(job->proof, ", { %s = %d })\n", axis_names[direction / 2], moved);
+        job->useful = job->proof->len;
+    } else {
+        append_step(job->proof, step);
     }
-    g_string_append(g_string_truncate(job->proof, useful), "end\n");
+    return true;
+}
+
+/* Whether y is a height, which A lowers more often than up and down move it. */
+static bool jumps(const drafting *job) {
+    const cw_candidate *y = job->axes[1];
+    const cw_changes *tried = y ? job->discovery->tallies[y->width - 1][y->index].tried : NULL;
+    return y && tried[CW_TRY_A].falls > tried[CW_TRY_DOWN].rises + tried[CW_TRY_UP].falls;
+}
+
+/* A jump is tried after a step that moved the player, when the game surely takes input. */
+static bool write_trials(drafting *job, uint8_t *control, cw_error *error) {
+    const cw_step jump = {CW_BUTTON_A, JUMP_FRAMES, 0}, landing = {0, 0, LANDING_FRAMES};
+    const GArray *walk = job->discovery->walk;
+    job->useful = job->proof->len;
+    for (guint i = 0; i < walk->len; i++) {
+        cw_step step = g_array_index(walk, cw_step, i);
+        if (!write_trial(job, step, direction_of(step), control, error))
+            return false;
+        if (jumps(job) && job->useful == job->proof->len &&
+            job->checks[CW_TRY_UP] < CHECKS_PER_DIRECTION &&
+            (!write_trial(job, jump, CW_TRY_UP, control, error) ||
+             !write_trial(job, landing, -1, control, error)))
+            return false;
+    }
+    g_string_append(g_string_truncate(job->proof, job->useful), "end\n");
     return true;
 }
 
@@ -173,7 +197,7 @@ bool cw_draft_write_discovered(const cw_draft *draft, const cw_discovery *discov
         discovery,
         {cw_discovery_best(discovery, CW_FOUND_X), cw_discovery_best(discovery, CW_FOUND_Y)},
         cw_discovery_best(discovery, CW_FOUND_SCENE),
-        proof};
+        .proof = proof};
     if (job.scene && job.scene->score < LEAST_SCENE_SCORE)
         job.scene = NULL;
     if (!from_power_on)

@@ -6,6 +6,8 @@
 #include "runtime/profile/receipt.h"
 #include "runtime/tools/proof.h"
 
+enum { READINGS_SHOWN = 8 };
+
 /* What the checks saw of one field. */
 typedef struct evidence {
     GArray *checks; /* of guint, in order */
@@ -18,6 +20,11 @@ typedef struct verifying {
     cw_proof *proof;
     GHashTable *evidence; /* by field */
     guint check;          /* the one that is being evaluated */
+    struct {
+        const cw_field *field;
+        int64_t value;
+    } readings[READINGS_SHOWN]; /* its last, as a ring */
+    guint reading_count;
 } verifying;
 
 static void free_evidence(void *pointer) {
@@ -30,6 +37,10 @@ static void watch(const cw_place *place, int64_t value, void *context) {
     /* What a check reads from the live console is not recorded, and so proves nothing. */
     if (place->memory == &job->proof->play->console->memory)
         return;
+    if (place->field->type == CW_FIELD_NUMBER) { /* the others' values are hashes */
+        job->readings[job->reading_count % READINGS_SHOWN].field = place->field;
+        job->readings[job->reading_count++ % READINGS_SHOWN].value = value;
+    }
     evidence *seen = g_hash_table_lookup(job->evidence, place->field);
     if (!seen) {
         const cw_region *region = cw_memory_region(place->memory, place->address);
@@ -53,6 +64,21 @@ static void add_failure(json_t *failures, const char *check, const char *reason)
     json_array_append_new(failures, json_pack("{ss ss}", "check", check, "reason", reason));
 }
 
+static void add_failed_check(const verifying *job, json_t *failures, const char *label,
+                             const char *why) {
+    g_autoptr(GString) reason = g_string_new(why);
+    guint first = job->reading_count - MIN(job->reading_count, READINGS_SHOWN);
+    for (guint i = first; i < job->reading_count; i++)
+        g_string_append_printf(reason, "%s %s = %" PRId64 "%s",
+                               i > first ? ""
+                               : first   ? " It last read"
+                                         : " It read",
+                               job->readings[i % READINGS_SHOWN].field->path,
+                               job->readings[i % READINGS_SHOWN].value,
+                               i + 1 < job->reading_count ? "," : ".");
+    add_failure(failures, label, reason->str);
+}
+
 static void run_checks(verifying *job, const char *setting, json_t *failures) {
     cw_proof *proof = job->proof;
     cw_fields *fields = proof->play->profile->fields;
@@ -61,8 +87,9 @@ static void run_checks(verifying *job, const char *setting, json_t *failures) {
     for (job->check = 0; job->check < proof->checks->len; job->check++) {
         cw_error why;
         g_autofree char *label = g_strconcat(label_of(job, job->check), setting, NULL);
+        job->reading_count = 0;
         if (!cw_proof_check(proof, job->check, &why))
-            add_failure(failures, label, why.message);
+            add_failed_check(job, failures, label, why.message);
     }
     fields->watcher = NULL;
     g_autofree char *whole = g_strconcat("the proof", setting, NULL);

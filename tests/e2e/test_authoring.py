@@ -13,6 +13,7 @@ import subprocess
 import termios
 
 import pytest
+import tiny_roms
 from harness import BIN, GAME_GB, GAME_GBA, TOP, cartwright, cartwright_json, outside_rom
 from story import to_loft
 
@@ -65,6 +66,8 @@ def mine(tmp_path):
 def test_a_wrong_address_is_caught(mine, serve):
     report = verify(write_profile(mine, f"address = {Y}"), status=1)
     assert [failure["check"] for failure in report["failures"]] == ["right changes x by +1"]
+    assert re.search(r"It read x = (\d+), x = \1\.$", report["failures"][0]["reason"])
+    assert "no field is judged" in cartwright("profile", "verify", mine, GAME_GB, status=1).stdout
     assert serve(GAME_GB, "--profile", mine).status()["mode"] == "visual"
 
 
@@ -316,6 +319,20 @@ def test_discovery_finds_the_player_blind_and_writes_a_draft_that_verifies(tmp_p
     assert best["id"] in game.look("fields")
     other = cartwright("profile", "discover", GAME_GBA, "--read-playproof", path, status=2)
     assert "another ROM" in other.stderr
+
+
+def test_a_platform_games_draft_proves_its_height_by_jumping(tmp_path, mine, serve):
+    rom = tmp_path / "platformer.gb"
+    rom.write_bytes(tiny_roms.platformer())
+    report = cartwright_json("profile", "discover", rom, mine, "--play", "wait 10")
+    assert {("x", 0xC100), ("y", 0xC102)} <= leaders(report)
+    assert verify(mine, rom=rom)["verified"]
+    proof = (mine / "proof.lua").read_text()
+    assert 'moves("a", 16, 0, { y = -20 })' in proof
+    assert {abs(int(change)) for change in re.findall(r"x = (-?\d+)", proof)} == {16}
+    game = serve(rom, "--profile", mine)
+    assert "position" in game.look("overworld")
+    assert "`world.map`" in str(game.refusal("walk_to", x=1, y=1))
 
 
 @pytest.mark.once

@@ -63,3 +63,10 @@ def nes(status):
     vectors = struct.pack("<3H", 0xC000, 0xC000, 0xC000)
     header = b"NES\x1a\x02\x01\x10".ljust(16, b"\0")
     return header + 2 * (program.ljust(0x4000 - 6, b"\0") + vectors) + bytes(0x2000)
+
+
+def platformer():
+    """Right and left move 0xC100 and shade the screen. 0xC102 follows a slope, and A lifts it."""
+    walk = "3e20 e000 f000 f000 2100c1 cb47 2001 34 cb4f 2001 35 7e cb37 e047"
+    jump = "0f0f e603 c664 47 3e10 e000 f000 f000 cb47 78 2002 d614 ea02c1"
+    return game_boy(wait(1), bytes.fromhex(walk + jump + "c35001"))
