@@ -234,3 +234,19 @@ def test_the_level_is_part_of_the_run(serve, store):
         options = ["--store", store, "--run", "r", option, value]
         done = cartwright("mcp", GAME_GBA, *options, status=2, stdin=subprocess.DEVNULL)
         assert complaint in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("rom", [GAME_GB, GAME_GBA], ids=["gb", "gba"])
+def test_press_offers_only_what_the_system_has(mcp, rom):
+    game = mcp(rom=rom)
+    (press,) = [tool for tool in game.call("tools/list")["tools"] if tool["name"] == "press"]
+    offered = press["inputSchema"]["properties"]
+    assert offered["buttons"]["items"]["enum"] == game.use("status")["buttons"]
+    assert "player" not in offered
+
+
+def test_a_look_at_the_party_does_not_bring_the_legend_again(mcp):
+    game = mcp()
+    assert "legend" in begin(game)["overworld"]
+    game.use("observe", kind="inventory")
+    assert "legend" not in game.use("advance", frames=1)["overworld"]

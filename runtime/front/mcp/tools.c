@@ -37,10 +37,24 @@ static void spell_out_unions(json_t *properties) {
     }
 }
 
+/* Offers only the buttons and controllers that this system has. */
+static void fit_to_system(json_t *press, const json_t *status) {
+    json_t *buttons = json_object_get(status, "buttons");
+    if (buttons)
+        json_object_set(json_object_get(json_object_get(press, "buttons"), "items"), "enum",
+                        buttons);
+    if (cw_json_int(status, "players", 0) == 1)
+        json_object_del(press, "player");
+}
+
 static json_t *describe_tool(const cw_mcp *mcp, const json_t *command) {
     json_t *schema = json_deep_copy(json_object_get(command, "params"));
     json_t *properties = json_object_get(schema, "properties");
     spell_out_unions(properties);
+    if (g_strcmp0(cw_json_text(command, "name"), "press") == 0) {
+        json_auto_t *status = cw_link_ask(mcp->link, "status", NULL);
+        fit_to_system(properties, status);
+    }
     if (shows_game(command))
         json_object_set_new(properties, image_option,
                             json_pack("{ss ss sb}", "type", "boolean", "description",
@@ -127,8 +141,8 @@ static json_t *report(cw_mcp *mcp, const char *name, const json_t *arguments, js
     if (shows && !is_kind(command, "query"))
         stuck = cw_mcp_is_stuck(mcp, name, arguments, answer);
     json_t *image = shows && with_image ? image_of_screen(mcp) : take_image(answer);
-    g_autofree char *text = cw_mcp_render(mcp, answer, shows && !is_kind(command, "query"),
-                                          stuck ? stuck_notice : NULL);
+    g_autofree char *text =
+        cw_mcp_render(mcp, answer, strcmp(name, "status") != 0, stuck ? stuck_notice : NULL);
     json_t *content = json_pack("[{ss so}]", "type", "text", "text", json_string_nocheck(text));
     json_array_append_new(content, image);
     return json_pack("{so sb}", "content", content, "isError", error->status != CW_OK);
