@@ -23,12 +23,18 @@ static const struct {
     {0, {"help", NULL, "print this help"}},
 };
 
+static gboolean have_one_name(const void *a, const void *b) {
+    return strcmp(((const cw_option *)a)->name, ((const cw_option *)b)->name) == 0;
+}
+
 GPtrArray *cw_subcommand_options(const cw_subcommand *subcommand) {
     GPtrArray *options = g_ptr_array_new();
     for (const cw_option *option = subcommand->options; option && option->name; option++)
         g_ptr_array_add(options, (void *)option);
     for (size_t i = 0; i < G_N_ELEMENTS(shared_options); i++)
-        if ((shared_options[i].group & subcommand->takes) == shared_options[i].group)
+        if ((shared_options[i].group & subcommand->takes) == shared_options[i].group &&
+            !g_ptr_array_find_with_equal_func(options, &shared_options[i].option, have_one_name,
+                                              NULL))
             g_ptr_array_add(options, (void *)&shared_options[i].option);
     return options;
 }
@@ -45,7 +51,7 @@ static void print_help(const cw_subcommand *subcommand, const GPtrArray *options
     for (guint i = 0; i < options->len; i++) {
         const cw_option *option = options->pdata[i];
         g_autofree char *form = g_strjoin(" ", option->name, option->value, NULL);
-        printf("  --%-18s %s\n", form, option->help);
+        printf("  --%-20s  %s\n", form, option->help);
     }
     printf("\nExample:\n  %s\n", subcommand->example);
 }

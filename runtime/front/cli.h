@@ -42,7 +42,7 @@ typedef struct cw_subcommand {
     const char *example;
     int takes;
     bool passes_on;           /* keeps what follows "--" for another program */
-    const cw_option *options; /* ending in one without a name; or NULL */
+    const cw_option *options; /* ending in one without a name, or NULL; they replace shared ones */
     int (*run)(cw_invocation *call);
 } cw_subcommand;
 

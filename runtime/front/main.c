@@ -14,15 +14,20 @@ static void print_usage(FILE *out, const char *group) {
     fputs("Cartwright lets programs play cartridge games.\n\n"
           "Usage: cartwright SUBCOMMAND [ARGUMENT...] [OPTION...]\n\n",
           out);
+    const char *example = group ? NULL : "cartwright demo";
     for (size_t i = 0; cw_subcommands[i]; i++) {
-        const char *summary = cw_subcommands[i]->summary, *stop = strstr(summary, ". ");
-        if (!group || in_group(cw_subcommands[i], group))
-            fprintf(out, "  %-18s %.*s\n", cw_subcommands[i]->name,
-                    (int)(stop ? (size_t)(stop + 1 - summary) : strlen(summary)), summary);
+        if (group && !in_group(cw_subcommands[i], group))
+            continue;
+        const char *summary = cw_subcommands[i]->summary;
+        const char *stop = strstr(summary, ". ") ?: summary + strlen(summary);
+        fprintf(out, "  %-18s %.*s\n", cw_subcommands[i]->name,
+                (int)MIN((size_t)(stop + 1 - summary), strcspn(summary, "\n")), summary);
+        example = example ?: cw_subcommands[i]->example;
     }
-    fputs("\nEach has --help and --json. Exit status: 0 done, 1 the thing checked failed, 2 bad "
-          "input.\n\nExample:\n  cartwright demo\n",
-          out);
+    fprintf(out,
+            "\nEach has --help and --json. Exit status: 0 done, 1 the thing checked failed, 2 bad "
+            "input.\n\nExample:\n  %s\n",
+            example);
 }
 
 static bool asks_for_help(const char *word) {
@@ -50,8 +55,10 @@ static int run(int count, const char **words) {
         return CW_EXIT_DONE;
     }
     if (group ? second != NULL : count > 0)
-        fprintf(stderr, "cartwright: there is no subcommand \"%s\".\n\n", group ? both : first);
-    print_usage(stderr, group);
+        fprintf(stderr, "cartwright: There is no subcommand \"%s\". See `cartwright %s%s--help`.\n",
+                group ? both : first, group ?: "", group ? " " : "");
+    else
+        print_usage(stderr, group);
     return CW_EXIT_BAD_INPUT;
 }
 
@@ -60,6 +67,10 @@ int main(int count, const char **words) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     cw_contain_core_faults();
+    if (count > 2 && strcmp(words[1], "help") == 0) { /* `help runs list` is `runs list --help` */
+        memmove(words + 1, words + 2, (size_t)(count - 2) * sizeof *words);
+        words[count - 1] = "--help";
+    }
     int status = run(count - 1, words + 1);
     return fflush(stdout) != 0 && status == CW_EXIT_DONE ? CW_EXIT_FAILED : status;
 }

@@ -187,15 +187,17 @@ const cw_subcommand cw_profile_search_subcommand = {
     .arguments = "ROM [STEP...]",
     .min_arguments = 1,
     .max_arguments = G_MAXINT,
-    .summary = "Find the addresses that behave as you say. Without steps it reads them from "
-               "standard input.\nA comparison looks back to the last one, or to `mark`. With --run "
-               "it begins at that run's end, and only reads it.\nSteps: " STEPS ".",
+    .summary =
+        "Find the addresses that behave as you say. Without steps it reads them from "
+        "standard input.\nA comparison looks back to the last one, or to `mark`.\nSteps: " STEPS
+        ".",
     .example = "cartwright profile search game.gb 'wait 300; press start; mark; press right; up'",
     .takes = CW_BOOTS,
     .options =
         (const cw_option[]){
             {"types", "LIST", "all, or some of u8 s8 u16 s16be u32 bcd2 bcd3be ... (u8,u16,u32)"},
             {"limit", "N", "how many addresses to list (20)"},
+            {"run", "NAME", "begin at this run's end, with its checkpoints; it is only read"},
             {0}},
     .run = search,
 };

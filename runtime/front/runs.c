@@ -21,7 +21,11 @@ static void print_runs(const json_t *runs) {
 
 static int list_runs(cw_invocation *call) {
     json_auto_t *runs = cw_runs_list(call->play.store);
-    (call->json ? cw_print_json : print_runs)(runs);
+    g_autofree char *dir = cw_store_dir(call->play.store);
+    if (call->json || json_array_size(runs))
+        (call->json ? cw_print_json : print_runs)(runs);
+    else
+        printf("There are no runs in %s. --store names another folder.\n", dir);
     return CW_EXIT_DONE;
 }
 

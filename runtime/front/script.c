@@ -62,12 +62,28 @@ static int exit_script(lua_State *lua) {
                                             : (int)luaL_optinteger(lua, 1, CW_EXIT_DONE));
 }
 
+/* As JSON, if it is a table that JSON can hold and that has no text of its own. */
+static const char *push_text(lua_State *lua, int index, size_t *size) {
+    int top = lua_gettop(lua);
+    bool is_plain =
+        lua_istable(lua, index) && luaL_getmetafield(lua, index, "__tostring") == LUA_TNIL;
+    lua_settop(lua, top);
+    json_t *value = is_plain ? cw_lua_to_json(lua, index, NULL) : NULL;
+    if (!value)
+        return luaL_tolstring(lua, index, size);
+    g_autoptr(GString) text = g_string_new(NULL);
+    cw_json_append(text, value);
+    json_decref(value);
+    *size = text->len;
+    return lua_pushlstring(lua, text->str, text->len);
+}
+
 /* With --json, standard output holds the result alone. */
 static int print_line(lua_State *lua) {
     FILE *out = script_of(lua)->call->json ? stderr : stdout;
     for (int i = 1, count = lua_gettop(lua); i <= count; i++, lua_pop(lua, 1)) {
         size_t size;
-        const char *text = luaL_tolstring(lua, i, &size);
+        const char *text = push_text(lua, i, &size);
         fputs(i > 1 ? "\t" : "", out);
         fwrite(text, 1, size, out);
     }
@@ -212,8 +228,13 @@ static int run_script(cw_invocation *call, const char *path, const char *rom,
 }
 
 static int run(cw_invocation *call) {
-    return run_script(call, call->arguments[0],
-                      call->argument_count > 1 ? call->arguments[1] : NULL, call->passed_on);
+    const char *path = call->arguments[0], *rom = call->arguments[1];
+    if (rom && g_str_has_suffix(rom, ".lua") && !g_str_has_suffix(path, ".lua")) {
+        cw_error_set(&call->error, CW_INVALID_ARGUMENT,
+                     "The script comes before the ROM: cartwright run %s %s", rom, path);
+        return CW_EXIT_BAD_INPUT;
+    }
+    return run_script(call, path, rom, call->passed_on);
 }
 
 const cw_subcommand cw_run_subcommand = {

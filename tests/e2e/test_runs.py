@@ -290,3 +290,7 @@ def test_a_later_format_is_refused(serve, store):
     assert "format 99" in done.stderr and len(list(store.iterdir())) == 1
     cartwright("runs", "delete", "r", "--store", store)
     assert not list(store.iterdir())
+
+
+def test_an_empty_list_names_the_store(store):
+    assert f"no runs in {store}." in cartwright("runs", "list", "--store", store).stdout

@@ -65,3 +65,19 @@ def test_a_signal_stops_a_script_cleanly(command, store, loop):
     (run,) = cartwright_json("runs", "list", "--store", store)
     newest = cartwright_json("checkpoint", "list", "r", "--store", store)[-1]
     assert newest["frame"] == run["frame"] > 0
+
+
+def test_print_shows_a_table_as_json(command):
+    source = """
+        local loop = {} loop.self = loop
+        local own = setmetatable({}, { __tostring = function() return "own" end })
+        print(game.advance(2), { 1, "a" }, own)
+        print(loop)"""
+    plain, loop = cartwright(*command(source)).stdout.splitlines()
+    assert plain == '{"frame":2,"frames_used":2}\t[1,"a"]\town'
+    assert loop.startswith("table: ")
+
+
+def test_a_rom_before_the_script_is_told_the_order():
+    refusal = cartwright("run", GAME_GB, "agent.lua", "--no-run", status=2).stderr
+    assert f"cartwright run agent.lua {GAME_GB}" in refusal
