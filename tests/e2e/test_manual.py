@@ -17,12 +17,13 @@ def test_the_reference_is_current():
     assert (TOP / "docs/commands.md").read_text() == cartwright("commands").stdout
 
 
-def test_every_subcommand_has_help_with_an_example():
-    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", cartwright("--help").stdout, re.M)
-    assert {"run", "serve", "profile verify", "checkpoint pin"} <= set(names)
-    for name in names:
-        text = cartwright(*name.split(), "--help").stdout
-        assert "--json" in text and f"cartwright {name}" in text.partition("Example:")[2]
+def test_help_is_found_as_people_ask_for_it():
+    assert cartwright("help", "runs", "fork").stdout == cartwright("runs", "fork", "-h").stdout
+    assert cartwright("help", "runs").stdout.endswith("cartwright runs list\n")
+    (refusal,) = cartwright("runs", "lst", status=2).stderr.splitlines()
+    assert "`cartwright runs --help`" in refusal
+    (run,) = re.findall(r"  --run .*", cartwright("profile", "search", "--help").stdout)
+    assert "only read" in run
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/playing.md"])
