@@ -28,7 +28,8 @@ bool cw_action_stop(cw_action *action, const char *outcome) {
     return false;
 }
 
-bool cw_action_stop_for_scene(cw_action *action) {
+/* Stops because the game has left the scene that the action needs, and names the new one. */
+static bool stop_for_scene(cw_action *action) {
     switch (action->spent->scene.mode) {
     case CW_MODE_BATTLE: return cw_action_stop(action, "battle_started");
     case CW_MODE_DIALOG: return cw_action_stop(action, "dialog_opened");
@@ -201,7 +202,7 @@ bool cw_action_await(cw_action *action, cw_focus focus) {
     if (!cw_action_settle(action, CW_PATIENCE_FRAMES))
         return false;
     if (scene->focus != focus)
-        return cw_action_stop_for_scene(action);
+        return stop_for_scene(action);
     return scene->input_ready || cw_action_stop(action, "no_response");
 }
 

@@ -53,8 +53,6 @@ static inline uint32_t cw_action_frames(const cw_action *action) {
 /* These end the action, and return false. `outcome` must outlive it. */
 bool cw_action_succeed(cw_action *action, const char *outcome);
 bool cw_action_stop(cw_action *action, const char *outcome);
-/* Stops because the game has left the scene that the action needs, and names the new one. */
-bool cw_action_stop_for_scene(cw_action *action);
 
 /* Runs raw inputs, and asks the profile nothing. */
 bool cw_action_run(cw_action *action, const cw_input *inputs, size_t count);

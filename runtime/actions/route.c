@@ -43,7 +43,7 @@ static node *node_at(const search *job, int index) {
     return &g_array_index(job->nodes, node, index);
 }
 
-bool cw_goal_holds(const cw_goal *goal, cw_spot spot) {
+static bool goal_holds(const cw_goal *goal, cw_spot spot) {
     for (int i = 0; i < goal->count; i++)
         if (cw_spot_equal(goal->spots[i], spot))
             return true;
@@ -180,10 +180,10 @@ static bool is_door(cw_spot spot) {
 }
 
 static bool reaches_goal(const cw_goal *goal, const move *going) {
-    if (going->step.is_exit && cw_goal_holds(goal, going->door) &&
+    if (going->step.is_exit && goal_holds(goal, going->door) &&
         (goal->through_exit || (goal->count == 1 && cw_spot_exit(going->door, CW_NO_DIRECTION))))
         return true;
-    return going->step.to.map && cw_goal_holds(goal, going->step.to) &&
+    return going->step.to.map && goal_holds(goal, going->step.to) &&
            !(goal->through_exit && is_door(going->step.to));
 }
 

@@ -24,6 +24,4 @@ typedef struct cw_route_step {
 bool cw_route_plan(cw_world *world, const cw_player *player, const cw_goal *goal, cw_spot target,
                    GArray *steps, json_t *fields, cw_error *error);
 
-bool cw_goal_holds(const cw_goal *goal, cw_spot spot);
-
 #endif

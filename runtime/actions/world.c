@@ -5,10 +5,6 @@ enum { MAX_MAP_SIDE = 1024, MAX_COST = 16 };
 const int cw_step_x[4] = {0, 0, -1, 1}, cw_step_y[4] = {-1, 1, 0, 0};
 static const char *const direction_names[] = {"up", "down", "left", "right"};
 
-const char *cw_direction_name(cw_direction direction) {
-    return direction < CW_NO_DIRECTION ? direction_names[direction] : NULL;
-}
-
 cw_direction cw_direction_in(const json_t *object, const char *key) {
     const char *name = cw_json_text(object, key);
     cw_direction direction = CW_UP;

@@ -7,7 +7,6 @@
 typedef enum cw_direction { CW_UP, CW_DOWN, CW_LEFT, CW_RIGHT, CW_NO_DIRECTION } cw_direction;
 
 extern const int cw_step_x[4], cw_step_y[4];
-const char *cw_direction_name(cw_direction direction);
 
 static inline cw_direction cw_opposite(cw_direction direction) {
     return direction ^ 1;

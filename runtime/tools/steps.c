@@ -18,7 +18,7 @@ GStrv cw_steps_split(const char *line) {
     return split(code, ";\n");
 }
 
-GStrv cw_step_words(const char *part) {
+static GStrv words_of(const char *part) {
     return split(part, " \t");
 }
 
@@ -41,7 +41,7 @@ static bool parse_chord(const char *word, uint16_t available, uint16_t *chord, c
 }
 
 bool cw_step_parse(const char *text, uint16_t available, cw_step *step, cw_error *error) {
-    g_auto(GStrv) words = cw_step_words(text);
+    g_auto(GStrv) words = words_of(text);
     guint count = g_strv_length(words);
     *step = (cw_step){0};
     if (count == 2 && g_ascii_strcasecmp(words[0], "wait") == 0)

@@ -12,8 +12,6 @@ typedef struct cw_step {
 
 /* The parts of a line between semicolons, without a comment after #. None is empty. */
 GStrv cw_steps_split(const char *line);
-/* The words of one part. */
-GStrv cw_step_words(const char *part);
 
 /* "press BUTTONS [HOLD [SETTLE]]" or "wait FRAMES". `available` are the system's buttons. */
 bool cw_step_parse(const char *text, uint16_t available, cw_step *step, cw_error *error);

@@ -124,7 +124,7 @@ void cw_station_stop(cw_station *station) {
     cw_station_end_turn(station);
 }
 
-json_t *cw_station_refuse(const cw_station *station, cw_error *error) {
+static json_t *refuse_for_operator(const cw_station *station, cw_error *error) {
     static const char *const reasons[] = {
         [CW_STOPPED] = "The operator has stopped this console. Its run goes on after a `start`.",
         [CW_PAUSED] = "The operator has paused the game. Wait a few seconds, then try again; you "
@@ -141,7 +141,7 @@ json_t *cw_station_commands(cw_station *station, const cw_rights *rights, cw_err
     cw_play *play = cw_station_take_turn(station);
     json_t *list = play ? cw_commands_describe(play, rights) : NULL;
     if (!play)
-        json_decref(cw_station_refuse(station, error));
+        json_decref(refuse_for_operator(station, error));
     cw_station_end_turn(station);
     return list;
 }
@@ -153,7 +153,7 @@ bool cw_station_set_control(cw_station *station, cw_control control, cw_error *e
         if (control != CW_RUNNING) /* whoever steps in needs to see the present */
             cw_watch_jump(station->watch, play);
     } else {
-        json_decref(cw_station_refuse(station, error));
+        json_decref(refuse_for_operator(station, error));
     }
     cw_station_end_turn(station);
     return play;
@@ -187,7 +187,7 @@ static json_t *call_in_turn(cw_station *station, const cw_request *request, cw_e
                       json_object_size(request->params) + json_array_size(request->params) == 0;
     bool acts = command && command->kind != CW_QUERY && !only_reads && role != CW_ROLE_VIEWER;
     if (acts && !request->actor && station->control != CW_RUNNING)
-        return cw_station_refuse(station, error);
+        return refuse_for_operator(station, error);
     int64_t head = play->run ? play->run->head : -1;
     json_t *answer = cw_command_call(play, request, error);
     bool done = error->status == CW_OK, was_a_retry = done && play->run && play->run->head == head;
@@ -213,7 +213,7 @@ json_t *cw_station_call(cw_station *station, const cw_request *request,
     cw_role role = request->rights->role;
     json_t *answer;
     if (!take_turn_for(station, client)) {
-        answer = cw_station_refuse(station, error);
+        answer = refuse_for_operator(station, error);
     } else if (expected_profile && !is_expected(station, role, expected_profile)) {
         cw_error_set(error, CW_SEMANTIC_STATE_UNAVAILABLE,
                      "This console's profile is no longer %.64s. Ask for its `status`.",

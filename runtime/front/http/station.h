@@ -46,8 +46,6 @@ json_t *cw_station_call(cw_station *station, const cw_request *request,
                         const char *expected_profile, const char *client, cw_error *error);
 /* As cw_commands_describe, or NULL. */
 json_t *cw_station_commands(cw_station *station, const cw_rights *rights, cw_error *error);
-/* Refuses because of the operator, and returns the refusal's data. */
-json_t *cw_station_refuse(const cw_station *station, cw_error *error);
 
 /* Whether the assist level keeps decoded state from this role. */
 bool cw_station_is_raw(const cw_station *station, cw_role role);

@@ -42,7 +42,6 @@ cw_movie *cw_movie_blank(void);
 void cw_movie_set_system(cw_movie *movie, const char *name);
 /* Takes only a name: a path would let a file choose native code to load. */
 bool cw_movie_set_core(cw_movie *movie, const char *name);
-void cw_movie_forget_source(cw_movie *movie);
 
 /* Appends to an array of cw_input, joining equal neighbours. */
 void cw_inputs_push(GArray *inputs, cw_input input);

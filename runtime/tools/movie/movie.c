@@ -62,7 +62,7 @@ cw_movie *cw_movie_new(const cw_console *console) {
     return movie;
 }
 
-void cw_movie_forget_source(cw_movie *movie) {
+static void forget_source(cw_movie *movie) {
     g_autofree cw_movie_source *source = g_steal_pointer(&movie->source);
     if (!source)
         return;
@@ -75,7 +75,7 @@ void cw_movie_forget_source(cw_movie *movie) {
 void cw_movie_free(cw_movie *movie) {
     if (!movie)
         return;
-    cw_movie_forget_source(movie);
+    forget_source(movie);
     g_array_unref(movie->inputs);
     g_bytes_unref(movie->save);
     json_decref(movie->about);
@@ -106,7 +106,7 @@ uint16_t cw_without_opposites(uint16_t buttons) {
 
 /* Its file and its ending no longer describe a movie whose frames change. */
 static void begin_edit(cw_movie *movie) {
-    cw_movie_forget_source(movie);
+    forget_source(movie);
     g_clear_pointer(&movie->ending, json_decref);
 }
 
