@@ -55,7 +55,8 @@ char *cw_lines_key(const cw_lines *lines, const char **value) {
     char *key = g_utf8_validate(lines->text, length, NULL)
                     ? NULL
                     : g_convert(lines->text, length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-    key = key ?: g_utf8_make_valid(lines->text, length);
+    /* A NUL can end the converted line just after a space. */
+    key = g_strchomp(key ?: g_utf8_make_valid(lines->text, length));
     char *gap = key + strcspn(key, " \t");
     *value = gap + strspn(gap, " \t");
     *gap = '\0';
