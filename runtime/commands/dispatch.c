@@ -54,7 +54,7 @@ bool cw_call_refuse_unavailable(cw_call *call, const char *needs) {
         return cw_fail(call->error, CW_SEMANTIC_STATE_UNAVAILABLE,
                        "The profile %s gives the player's position, but lacks the `world.%s` that "
                        "this needs. Use screenshot and press.",
-                       play->profile->id, call->command->needs ? "map" : "camera");
+                       play->profile->id, call->command && call->command->needs ? "map" : "camera");
     if (play->profile)
         return cw_fail(call->error, CW_SEMANTIC_STATE_UNAVAILABLE,
                        "The profile %s does not decode what this needs (%s). Use screenshot and "
