@@ -9,6 +9,7 @@ enum {
     TELLING_SPREAD = 6, /* a sooner way into a byte of so few values is always kept */
     TELLING_TAP_SPREAD = 40,
     KEEP_SPACING = 240, /* frames between two states of a try that win nothing telling */
+    LONGEST_EVENT = 10000,
     DROUGHT_FRAMES = 10000,
     MOST_DOUBLINGS = 5,  /* of the look-ahead */
     MAPPING_ROUNDS = 2,  /* the short turns of a place on the frontier */
@@ -200,6 +201,7 @@ typedef struct outing {
     uint32_t moved_at;
     int talks;
     bool is_talking;
+    bool is_held; /* by an event, whose outcome may show only at its very end */
 } outing;
 
 /* The frontier examines what stops it, since that is how stories go on. */
@@ -221,11 +223,13 @@ static bool heed_scene(cw_worker *worker, outing *past) {
     cw_scene scene;
     cw_scene_read(seat->play->profile, &seat->console->memory, &scene, NULL);
     bool fights = scene.mode == CW_MODE_BATTLE, chooses = scene.mode == CW_MODE_MENU;
-    if (scene.mode == CW_MODE_OVERWORLD) {
+    past->is_held = false;
+    if (scene.mode == CW_MODE_OVERWORLD && scene.input_ready) {
         past->talks += past->is_talking;
         past->is_talking = false;
-        examine(worker, past);
     }
+    if (scene.mode == CW_MODE_OVERWORLD)
+        examine(worker, past);
     if (scene.mode == CW_MODE_UNKNOWN || scene.mode == CW_MODE_OVERWORLD ||
         scene.mode == CW_MODE_NAMING)
         return true;
@@ -234,6 +238,8 @@ static bool heed_scene(cw_worker *worker, outing *past) {
     if (chooses && cw_mutator_below(&worker->mutator, 3) == 0)
         return true;
     past->is_talking |= scene.mode == CW_MODE_DIALOG;
+    past->is_held = !chooses && !fights && worker->queue == CW_QUEUE_FAR &&
+                    seat->reach.frames - worker->base.reach.frames < LONGEST_EVENT;
     if (!chooses && past->talks == 0)
         worker->novel_at = seat->reach.frames;
     cw_mutator_hurry(&worker->mutator, fights ? 10 : 40, worker->step);
@@ -268,8 +274,8 @@ static bool wander(cw_worker *worker, uint32_t patience, bool follows) {
         if (proven == &worker->proven[CW_QUEUE_FAR] ? now->stage > stage
                                                     : worker->rewarded_at == worker->frames)
             cw_mutator_praise_style(mutator, proven);
-    } while (!worker->over && !fuzz->stopping && now->frames - worker->novel_at < patience &&
-             now->frames < last);
+    } while (!worker->over && !fuzz->stopping &&
+             (past.is_held || (now->frames - worker->novel_at < patience && now->frames < last)));
     return end_try(worker);
 }
 
