@@ -191,10 +191,16 @@ const cw_kept *cw_archive_pick_seed(cw_archive *archive) {
 
 /* ---- Keeping ---- */
 
+enum { LOOK_AHEAD = 16 }; /* keys whose cells are fetched before their turn */
+
 int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count, cw_reach reach,
                      int telling) {
     int wins = 0;
+    for (size_t i = 0; i < MIN(count, LOOK_AHEAD); i++)
+        cw_cells_expect(&archive->cells, keys[i]);
     for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count)
+            cw_cells_expect(&archive->cells, keys[i + LOOK_AHEAD]);
         cw_cell *cell = cw_cells_enter(&archive->cells, keys[i]);
         if (!cell)
             continue;

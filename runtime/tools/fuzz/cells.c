@@ -44,6 +44,13 @@ int cw_cells_spread(const cw_cells *cells, cw_cell_key key) {
     return key & CW_FIELDS_CELL ? 1 : MAX(cells->habits[cw_cell_index(key)].values, 1);
 }
 
+void cw_cells_expect(const cw_cells *cells, cw_cell_key key) {
+    if (is_ignored(cells, key))
+        return;
+    __builtin_prefetch(ways_of(cells, key));
+    __builtin_prefetch(ways_of(cells, key) + WAYS / 2);
+}
+
 cw_cell *cw_cells_find(const cw_cells *cells, cw_cell_key key) {
     if (is_ignored(cells, key))
         return NULL;

@@ -81,6 +81,8 @@ int cw_cells_spread(const cw_cells *cells, cw_cell_key key);
 
 /* Learns from an idle spell: in how many of its CW_IDLE_SAMPLES each byte changed. */
 void cw_cells_learn_noise(cw_cells *cells, const uint8_t *changes);
+/* Fetches the cell's place ahead of its use: the table is far larger than a cache. */
+void cw_cells_expect(const cw_cells *cells, cw_cell_key key);
 void cw_cells_count(const cw_cells *cells, uint64_t *reached, uint64_t *noisy_bytes);
 
 #endif
