@@ -11,7 +11,7 @@ local function fields(rom)
   local font = folder .. "/font.png"
 
   ---@param name string
-  ---@param field cartwright.Field
+  ---@param field table where to look, and how
   ---@return cartwright.Field
   local function template(name, field)
     field.type, field.file = "template", ("%s/%s.png"):format(folder, name)

@@ -117,7 +117,8 @@ end
 local function require_battle_menu(game, other)
   local kind = open_kind(game)
   if not kind or (kind ~= "battle" and kind ~= other) then
-    refuse("wrong_scene", "The battle's main menu is not open. Use advance_dialog, answer the question, or press b.")
+    local advice = "Use advance_dialog, answer the question, or press b."
+    return refuse("wrong_scene", "The battle's main menu is not open. " .. advice)
   end
   return kind
 end
@@ -212,12 +213,12 @@ end
 ---@return (string|integer)[] ids of at least one
 local function staff(game, hooks, role)
   local ids = {}
-  for _, person in ipairs(hooks.people(game.fields)) do
+  for _, person in ipairs(assert(hooks.people(game.fields))) do
     ids[#ids + 1] = person.role == role and person.id or nil
   end
   local advice = role == "nurse" and "Pokémon Center" or "mart, or open a seller's menu with talk_to"
   if #ids == 0 then
-    refuse("invalid_argument", ("There is no %s on this map. Walk into a %s."):format(role, advice))
+    refuse("wrong_scene", ("There is no %s on this map. Walk into a %s."):format(role, advice))
   end
   return ids
 end
@@ -284,15 +285,14 @@ local function use_move(game, params, hooks)
   end
   -- The moves are not offered to a member that cannot choose one.
   if kind == "moves" or choose(game, hooks.labels.fight) == "moves" then
-    local menu
-    kind, menu = choose(game, own.moves[place])
-    if kind == "target" then
+    local next_kind, menu = choose(game, own.moves[place])
+    if menu and next_kind == "target" then
       local entry = menu.cursor
       for _, other in ipairs(menu.entries) do
         entry = target and other.who == target and other.id or entry
       end
       choose(game, entry)
-    elseif kind == "moves" then
+    elseif next_kind == "moves" then
       back_out(game)
       return { completed = false, outcome = "declined" }
     end
@@ -315,8 +315,7 @@ local function switch_member(game, params, hooks)
   if kind == "battle" then
     choose(game, hooks.labels.party)
   end
-  kind = choose(game, place_now(game, place, member))
-  if kind == "member" then
+  if choose(game, place_now(game, place, member)) == "member" then
     choose(game, hooks.labels.switch)
   end
   if open_kind(game) == "party" and not has_fainted(game) then
@@ -330,7 +329,7 @@ end
 local function flee(game, _, hooks)
   require_battle_menu(game)
   if look(game, "battle").kind == "trainer" then
-    refuse("invalid_argument", "There is no running from a trainer. Use use_move.")
+    refuse("wrong_scene", "There is no running from a trainer. Use use_move.")
   end
   choose(game, hooks.labels.run)
   local result = turn_result(game)
@@ -358,7 +357,7 @@ end
 ---@return string? kind of the menu that follows, or "item" if it has no use here
 local function take_out(game, name)
   local kind, menu = choose(game, place_of(column(look(game, "menu").entries, "label"), name, "items in the bag"))
-  for _, entry in ipairs(kind == "item" and menu.entries or {}) do
+  for _, entry in ipairs(menu and kind == "item" and menu.entries or {}) do
     if USES[entry.label] then
       return (choose(game, entry.id))
     end
@@ -437,7 +436,7 @@ end
 local function buy_ware(game, ware, quantity)
   local before = carried(game, ware.label)
   local kind, menu = choose(game, ware.id)
-  if kind == "quantity" and quantity <= #menu.entries and choose(game, quantity) == "yes_no" then
+  if menu and kind == "quantity" and quantity <= #menu.entries and choose(game, quantity) == "yes_no" then
     choose(game, 1)
   end
   back_out(game)
@@ -455,7 +454,12 @@ local function buy(game, params, hooks)
     refuse("wrong_scene", "Another menu is open. Press b to close it.")
   end
   for _, clerk in ipairs(kind == "clerk" and { false } or staff(game, hooks, "clerk")) do -- false: already spoken to
-    local menu = (clerk and approach or read_on)(game, clerk)
+    local menu
+    if clerk then
+      menu = approach(game, clerk --[[@as string|integer]])
+    else
+      menu = read_on(game)
+    end
     if menu and menu.kind ~= "clerk" then
       return { completed = false, outcome = "choice_open", menu = menu }
     elseif menu and choose(game, hooks.labels.buy) == "shop" then

@@ -25,7 +25,7 @@ local function compare(value, wanted, path)
   end
 end
 
-setmetatable(like, {
+setmetatable(like --[[@as table]], {
   __call = function(_, value, wanted)
     compare(value, wanted, "data")
     return true

@@ -163,12 +163,12 @@ end
 ---@param warp red.Warp
 ---@return cartwright.Place?
 function atlas.destination(m, number, warp)
-  local map = warp.to_map
+  local map = warp.to_map ---@type integer?
   if map == BACK_OUTSIDE then
     map = outside_of(m, number, warp)
   end
   local landing = map and atlas.exists(map) and atlas.events(m, map).warps[warp.to_warp]
-  return landing and { map = atlas.id(m, map), x = landing.x, y = landing.y } or nil
+  return map and landing and { map = atlas.id(m, map), x = landing.x, y = landing.y } or nil
 end
 
 return atlas

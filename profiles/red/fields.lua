@@ -143,9 +143,9 @@ return {
   -- A battle can borrow the name, as the old man's lesson does.
   name = only(placed, at("wPlayerName", 0xD158, text(11))),
   money = only(playing, at("wPlayerMoney", 0xD347, { type = "bcd", length = 3, big_endian = true })),
-  badges = only(playing, at("wObtainedBadges", 0xD356)),
+  badges = only(playing, at("wObtainedBadges", 0xD356, { type = "u8", progress = true })),
   bag = only(playing, at("wNumBagItems", 0xD31D, bytes(41))),
-  party_count = only(playing, at("wPartyCount", 0xD163)),
+  party_count = only(playing, at("wPartyCount", 0xD163, { type = "u8", progress = true })),
   nicknames = only(control.has_whole_party, at("wPartyMonNicks", 0xD2B5, text(11, 6))),
   party = only(
     control.has_whole_party,
@@ -158,7 +158,7 @@ return {
         status = byte(4),
         moves = bytes(4, 8),
         pp = bytes(4, 29),
-        level = byte(33),
+        level = { type = "u8", offset = 33, progress = true },
         max_hp = amount(34),
       }, 6, 44)
     )

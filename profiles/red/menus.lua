@@ -85,7 +85,8 @@ function readers.party(m, _, y)
 end
 
 function readers.list(m, _, y)
-  local list, kind, entries = m.list, m.list_kind, {}
+  local list = m.list --[[@as any]] -- the field, and not the method
+  local kind, entries = m.list_kind, {}
   local stride = kind == COUNTED_LIST and 2 or 1
   for i = 1, list[0] do
     local item = list[(i - 1) * stride + 1]
@@ -119,6 +120,8 @@ function menus.menu(m)
   if not kind or kind == "keyboard" or kind == "undecoded" or not control.activity(m) then
     return nil
   end
+  ---@cast x integer
+  ---@cast y integer
   local menu = readers[kind] and readers[kind](m, x, y) or column(m, x, y, {})
   if not menu.entries[menu.cursor] then
     refuse("state_in_transition", "The cursor is on its way. Advance a few frames and ask again.")

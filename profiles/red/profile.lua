@@ -45,5 +45,6 @@ return {
       start_bag = "ITEM",
     },
   }),
-  input = { hold_frames = 4, release_frames = 2 }, -- the map reads the buttons every other frame
+  -- The map reads the buttons every other frame. Between two parts of a map's script, it does so once.
+  input = { hold_frames = 4, release_frames = 2, calm_frames = 8 },
 }

@@ -168,7 +168,7 @@ end
 local function peopled(label, wanted)
   holds(label, function(m)
     local found = {}
-    for i, person in ipairs(world.people(m)) do
+    for i, person in ipairs(assert(world.people(m))) do
       found[i] = person.wanders and person.id .. "~" or ("%d:%d,%d"):format(person.id, person.x, person.y)
     end
     return like({ table.concat(found, " ") }, { wanted })
@@ -400,6 +400,7 @@ local function prove_the_maps()
         ways[i] = (way.direction or "in"):sub(1, 1)
       end
       local rows = map.rows
+      ---@type (integer|string)[]
       local found = { count(rows, "."), count(rows, ","), count(rows, "="), count(rows, "v"), #map.barriers }
       found[#found + 1] = table.concat(ways)
       return like(found, wanted)

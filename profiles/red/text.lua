@@ -93,7 +93,8 @@ function text.page(m, kind)
   if tiles ~= last_tiles then
     last_tiles, last_page = tiles, nil
     if kind == "dex" or tiles:sub(-WIDTH) == BOX_BOTTOM then
-      last_page, last_is_whole = decode_page(tiles)
+      local page, is_whole = decode_page(tiles)
+      last_page, last_is_whole = page, is_whole or false
     end
   end
   return last_page, last_is_whole or kind == "dex"

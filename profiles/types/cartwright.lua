@@ -63,6 +63,6 @@
 ---@field [string] cartwright.Command The profile's own actions.
 
 ---@type cartwright.Game
-local game = {}
+local game -- luacheck: ignore 221
 
 return game

@@ -17,7 +17,7 @@
 ---@field observe? cartwright.Observers|fun(rom: cartwright.Rom): cartwright.Observers
 ---@field world? cartwright.World|fun(rom: cartwright.Rom): cartwright.World
 ---@field actions? table<string, cartwright.Action>|fun(rom: cartwright.Rom): table<string, cartwright.Action>
----@field input? { hold_frames: integer?, release_frames: integer? }
+---@field input? { hold_frames: integer?, release_frames: integer?, calm_frames: integer? }
 
 ---@class cartwright.Rom
 ---@field sha256 string
@@ -100,7 +100,7 @@
 ---@class cartwright.World
 ---@field player? fun(m: cartwright.View): cartwright.Position?
 ---@field map? fun(m: cartwright.View, id: string): cartwright.Map?
----@field people? cartwright.Hook
+---@field people? fun(m: cartwright.View): table[]?
 ---@field camera? cartwright.Hook
 ---@field legend? table<string, table>
 
@@ -131,7 +131,7 @@
 ---@class cartwright.Mark
 ---@field fields cartwright.View
 ---@field frame integer
----@field observe fun(kind: cartwright.Kind): table?, cartwright.Refusal?
+---@field observe fun(kind: cartwright.Kind|"player"|"people"|"camera"): table?, cartwright.Refusal?
 ---@field pixel fun(x: integer, y: integer): integer
 ---@field area fun(x: integer, y: integer, width: integer, height: integer): integer
 
@@ -144,6 +144,7 @@
 ---@param code string Such as "wrong_scene" or "state_in_transition".
 ---@param message string
 ---@param fields? table
+---@return any never
 function refuse(code, message, fields) end
 
 ---Whether a member's `valid` function holds.

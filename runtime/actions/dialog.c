@@ -43,6 +43,14 @@ static bool press_on(cw_action *action, int *ignored) {
     return *ignored < MAX_IGNORED_PRESSES || cw_action_stop(action, "no_response");
 }
 
+/* Some games free the player for a moment between two parts of a scene. */
+static bool end_on_map(cw_action *action) {
+    const cw_spending *spent = action->spent;
+    return spent->steady_polls * POLL_FRAMES < spent->profile->calm_frames
+               ? cw_action_hold(action, 0, POLL_FRAMES)
+               : cw_action_succeed(action, "closed");
+}
+
 static bool go_on(cw_action *action, bool began_in_battle, int *ignored) {
     const cw_scene *scene = &action->spent->scene;
     if (!scene->input_ready)
@@ -53,7 +61,7 @@ static bool go_on(cw_action *action, bool began_in_battle, int *ignored) {
     case CW_FOCUS_TEXT: return press_on(action, ignored);
     case CW_FOCUS_MENU:
     case CW_FOCUS_KEYBOARD: return end_at_choice(action);
-    case CW_FOCUS_MAP: return cw_action_succeed(action, "closed");
+    case CW_FOCUS_MAP: return end_on_map(action);
     default: return cw_action_succeed(action, "scene_changed");
     }
 }

@@ -201,9 +201,10 @@ static void declare_body(lua_State *lua, void *context) {
     read_hooks(profile, &table);
     read_actions(profile, &table);
 
-    cw_declaration input = open_section(&table, "input", "hold_frames release_frames");
+    cw_declaration input = open_section(&table, "input", "hold_frames release_frames calm_frames");
     profile->hold_frames = (int)cw_declaration_int(&input, "hold_frames", 1, 60, 4);
     profile->release_frames = (int)cw_declaration_int(&input, "release_frames", 1, 60, 4);
+    profile->calm_frames = (int)cw_declaration_int(&input, "calm_frames", 0, 60, 0);
 }
 
 bool cw_profile_declare(cw_profile *profile, const cw_memory *memory, cw_error *error) {

@@ -39,7 +39,7 @@ typedef struct cw_profile {
     int table, rom_entry;
     json_t *legend;  /* further tiles, by their character */
     json_t *actions; /* name to {help, params, scenes} */
-    int hold_frames, release_frames;
+    int hold_frames, release_frames, calm_frames;
     cw_speed_hints hints;
     cw_kept_answer **kept;
     GPtrArray *paths; /* what cw_profile_field has handed out */

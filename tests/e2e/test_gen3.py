@@ -64,7 +64,7 @@ def test_the_first_minutes_refuse_bad_input_before_any_press(name, rom, serve):
     assert game.refusal("walk_to", x=99, y=1).data["bounds"]
     assert game.refusal("walk_to", x=0, y=0).data["nearest_reachable"]
     assert game.refusal("walk_to", x=1, y=1, map="route_1_3_250").code == "invalid_argument"
-    assert game.refusal("heal").code == "invalid_argument"
+    assert game.refusal("heal").code == "wrong_scene"
     if name == "firered":
         across_the_sea = game.refusal("walk_to", x=14, y=12, map="cinnabar_island_3_8")
         assert across_the_sea.code == "unsupported_mechanic"

@@ -50,6 +50,10 @@ def test_the_first_minutes_refuse_bad_input_before_any_press(rom, core, serve):
     assert "no nurse" in game.refusal("heal").message
     assert game.walk_to(x=5, y=6, map="pallet_town")["outcome"] == "arrived"
 
+    # Oak leads the player to his lab, where the game lets go for a moment before the talk begins.
+    assert game.walk_to(x=10, y=30, map="route_1")["outcome"] == "dialog_opened"
+    assert "Be patient" in game.advance_dialog()["transcript"][-1]
+
 
 @pytest.mark.heavy
 @on_both_cores

@@ -169,7 +169,7 @@ return function(game)
       end
     end
     for i, badge in ipairs(layout.badges) do
-      badges[#badges + 1] = belongings.flag(m, layout.first_badge_flag + i - 1) and badge .. " BADGE" or nil
+      badges[#badges + 1] = m.badges >> i - 1 & 1 == 1 and badge .. " BADGE" or nil
     end
     return { name = m.trainer.name, money = money, items = items, badges = badges }
   end

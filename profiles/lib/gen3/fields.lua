@@ -157,6 +157,7 @@ function fields.declare(layout)
   local member = { personality = hidden(u32(0)), trainer = hidden(u32(4)), nickname = name(8, 10) }
   member.checksum, member.secret = hidden(u16(28)), hidden(u32(32, 12))
   member.status, member.level, member.hp, member.max_hp = u8(80), u8(84), u16(86), u16(88)
+  member.level.progress = true
   local battler = { species = u16(0), moves = u16(12, 4), pp = u8(36, 4), hp = u16(40), level = u8(42) }
   battler.max_hp, battler.personality, battler.status = u16(44), u32(72), u8(76)
   local object = { flags = u16(0), looks = u8(5), movement = u8(6), id = u8(8), x = s16(16), y = s16(18) }
@@ -218,6 +219,15 @@ function fields.declare(layout)
 
     party = resting("party", struct(member, 6, 100)),
     progress = resting("save_block_1", to_ram(nil, progress(layout))),
+    badges = {
+      type = "derived",
+      source = "the flags in `progress`, one bit for each badge",
+      progress = true,
+      read = function(m)
+        local first, flags = layout.first_badge_flag, m.progress.flags
+        return (flags[first // 8] | flags[first // 8 + 1] << 8) >> first % 8 & 0xFF
+      end,
+    },
     trainer = resting("save_block_2", to_ram(nil, struct({ name = name(0, 8), key = hidden(u32(layout.key)) }))),
     objects = hidden(resting("objects", struct(object, 16, 36))),
     grid = resting("grid", struct({ width = u32(0), blocks = to_ram(8, u16(nil, 10240)) })),

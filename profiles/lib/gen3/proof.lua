@@ -213,6 +213,7 @@ function Prover:town(overworld, signs)
         return moves_so and events.warp_count == #overworld.exits and events.sign_count == signs
       end
     end
+    return false
   end)
 end
 
@@ -247,7 +248,7 @@ function Prover:door(map, x, y)
   local inside = proof.mark()
   proof.check("the screen fades out, the game lags, and the screen fades in", function()
     assert(fading.pixel(8, 80) ~= outside.pixel(8, 80) and dawning.pixel(120, 40) ~= inside.pixel(120, 40))
-    assert(dawned.fields.fading and dawned.pixel(120, 40) == inside.pixel(120, 40)) -- it ends a little later
+    assert(dawned and dawned.fields.fading and dawned.pixel(120, 40) == inside.pixel(120, 40)) -- it ends later
     assert(fading.fields.fading and dawning.fields.fading and loading.fields.lagging)
     return not outside.fields.fading and not inside.fields.fading
   end)
@@ -301,6 +302,7 @@ function Prover:shop(shelf, leave)
         return item.quantity == balls + 8 and item.pocket == "balls"
       end
     end
+    return false
   end)
 end
 

@@ -202,7 +202,7 @@ return function(game)
     local printer = active_printer(m, screen)
     if waiter or printer then
       local ready = waits_for_button(printer) or waiter ~= nil and not printer
-      local printing = calm and not waiter and can_hurry(m, printer) or nil
+      local printing = calm and not waiter and printer and can_hurry(m, printer) or nil
       return { mode = battle or "dialog", focus = "text", input_ready = calm and ready, printing = printing }
     end
     return { mode = battle or "cutscene" }
@@ -225,7 +225,7 @@ return function(game)
   ---@return string?
   local function page_of(m, printer, finished)
     local buffer, taken = buffer_of(m, printer)
-    if not buffer then
+    if not (buffer and taken) then
       return printer.next >> 24 == 8 and not finished and page_in_rom(printer) or nil
     end
     local bytes = buffer:bytes(0, math.min(taken + LONGEST_PAGE, #buffer))

@@ -125,7 +125,7 @@ return function(game, scene, belongings)
     end
     local object = screen == "overworld" and not (game.replaying and game.replaying(m)) and player_object(m)
     if not object then
-      refuse("state_in_transition", "The player is not on a map yet. Advance a few frames and ask again.")
+      return refuse("state_in_transition", "The player is not on a map yet. Advance a few frames and ask again.")
     end
     local map = id_of(m, m.progress.map_group, m.progress.map_number)
     local facing = DIRECTIONS[object.facing]
@@ -232,7 +232,10 @@ return function(game, scene, belongings)
   ---@return table[]
   local function find_connections(m, listed)
     local connections = {}
-    for i = 0, listed and listed.count - 1 or -1 do
+    if not listed then
+      return connections
+    end
+    for i = 0, listed.count - 1 do
       local link = listed.links[i]
       local direction, map = DIRECTIONS[link.side], id_of(m, link.group, link.number)
       connections[#connections + 1] = direction and { direction = direction, map = map, offset = -link.shift }
@@ -241,9 +244,12 @@ return function(game, scene, belongings)
   end
 
   function world.map(m, id)
-    local group, number = id:match("_(%d%d?)_(%d%d?%d?)$")
-    group, number = tonumber(group), tonumber(number)
-    local header = group and header_of(m, group, number)
+    local group_digits, number_digits = id:match("_(%d%d?)_(%d%d?%d?)$")
+    if not group_digits then
+      return nil
+    end
+    local group, number = tonumber(group_digits, 10), tonumber(number_digits, 10)
+    local header = header_of(m, group, number)
     if not header or id_of(m, group, number) ~= id then
       return nil
     end

@@ -3,8 +3,9 @@
 --   local options = require("lib.options")({ seed = 0, picture = "" })
 
 ---A default that is a number makes its option a whole number from 0.
----@param defaults table<string, integer|string>
----@return table<string, integer|string>
+---@generic T: table
+---@param defaults T
+---@return T
 return function(defaults)
   local options, names = {}, {}
   for name, value in pairs(defaults) do
@@ -18,10 +19,11 @@ return function(defaults)
     elseif not value then
       error(arg[i] .. " needs a value.", 0)
     elseif type(defaults[name]) == "number" then
-      value = value:find("^%d+$") and math.tointeger(tonumber(value))
+      options[name] = value:find("^%d+$") and math.tointeger(tonumber(value))
         or error(("%s needs a whole number from 0, not %s."):format(arg[i], value), 0)
+    else
+      options[name] = value
     end
-    options[name] = value
   end
   return options
 end
