@@ -153,7 +153,7 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=1 / 3)
     parser.add_argument("--memory", default="64M")
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--frames", type=int, default=1_000_000)
+    parser.add_argument("--frames", type=int, default=6_000_000)
     given = parser.parse_args()
     for name in [given.part] if given.part else ["speed", "memory"]:
         parts[name](given)

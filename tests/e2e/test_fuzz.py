@@ -67,11 +67,8 @@ def test_nine_seeds_of_ten_find_each_planted_glitch(store, system, frames):
 @pytest.mark.heavy
 def test_it_reaches_five_times_the_tiles_of_random_play_in_red(fuzz):
     task = outside_rom(RED, "Red"), "--count", "map,x,y", "--find", "none"
-    searched = fuzz(*task, "--novelty", "map,x,y", frames=1_000_000)
-    ratio = searched["counted"] / fuzz(*task, "--random", frames=1_000_000)["counted"]
-    assert ratio > 2.5
-    if ratio < 5:
-        pytest.xfail(f"it reaches {ratio:.1f} times as many")
+    searched = fuzz(*task, "--novelty", "map,x,y", frames=6_000_000)
+    assert searched["counted"] >= 5 * fuzz(*task, "--random", frames=6_000_000)["counted"]
 
 
 def test_a_finding_is_a_run_a_movie_and_a_picture(fuzz, store, serve):
