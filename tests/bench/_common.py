@@ -1,6 +1,7 @@
 """What the benchmarks share: the harness, a pipelined client, and tables."""
 
 import json
+import os
 import random
 import sys
 import threading
@@ -15,6 +16,12 @@ __all__ = ["BIN", "GAME_GB", "GAME_GBA", "Server", "outside_games"]
 
 FIRST_FRAMES = Path(__file__).with_name("first_frames.lua")
 BOOT = ["start", "a"] * 150
+
+
+def stay_on_one_core():
+    """For this process and its children. A virtual machine's cores differ in speed from moment to
+    moment, by more than the few percent that are to be measured."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def scripted_games():

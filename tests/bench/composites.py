@@ -11,7 +11,7 @@ import resource
 import sys
 import tempfile
 
-from _common import FIRST_FRAMES, heading, row, scripted_games
+from _common import FIRST_FRAMES, heading, row, scripted_games, stay_on_one_core
 from harness import TOP, cartwright
 
 ROUNDS = 3
@@ -40,6 +40,7 @@ def best_of(rom, script, frames):
 
 
 def main():
+    stay_on_one_core()
     heading("Game", "frames", "replay, µs a frame", "actions, µs a frame", "added")
     for rom in scripted_games():
         script, limit = rom.stem, 25000 if rom.suffix == ".gb" else 8000

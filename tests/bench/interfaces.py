@@ -9,10 +9,11 @@ import asyncio
 import contextlib
 import itertools
 import json
+import os
 import statistics
 import tempfile
 
-from _common import GAME_GBA, heading, row, scripted_games, status_kb
+from _common import GAME_GBA, heading, row, scripted_games, status_kb, stay_on_one_core
 from _ways import (
     Setting,
     enter_first_room,
@@ -111,6 +112,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--soak", type=int, default=30, metavar="SECONDS", help="0 leaves it out")
     soak = parser.parse_args().soak
+    cores = os.sched_getaffinity(0)
+    stay_on_one_core()
     print_overheads()
+    os.sched_setaffinity(0, cores)
     if soak:
         print_load(soak)

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from _common import BIN, GAME_GB, heading, row
+from _common import BIN, GAME_GB, heading, row, stay_on_one_core
 from harness import ROMS, TOP, cartwright_json
 
 # The core, its game, and how many steps: about whole intervals between anchors.
@@ -34,6 +34,7 @@ def build(folder):
 
 
 def main():
+    stay_on_one_core()
     paths = {core["name"]: core["path"] for core in cartwright_json("cores")}
     heading("core", "game", "bare, ms a step", "ours", "added CPU time", "added wall time")
     with tempfile.TemporaryDirectory() as name:

@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from _common import BIN, BOOT, GAME_GBA, heading, row, scripted_games
+from _common import BIN, BOOT, GAME_GBA, heading, row, scripted_games, stay_on_one_core
 from _ways import (
     Setting,
     enter_first_room,
@@ -93,7 +93,9 @@ def print_steps(rom, store):
     ways = [through_library, through_python, through_stdio, through_http, through_mcp]
     for frames, count in COUNTS.items():
         times = take_turns(ways, setting, [{"frames": frames}] * count, count // 10)["round trip"]
-        library, *others = map(statistics.mean, times)
+        library, *others = (
+            statistics.mean(each[1:]) for each in times
+        )  # the first waits for start-up
         cells = [f"{each:,.0f}" for each in (library, through_lua(setting, frames), *others)]
         peer = f"{through_pyboy(rom, frames):,.0f}" if rom.suffix == ".gb" else ""
         row(rom.name, frames, *cells, peer)
@@ -107,6 +109,7 @@ def print_start(rom, store):
 
 
 def main():
+    stay_on_one_core()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         large = Path(folder, "32MiB.gba")
         large.write_bytes(GAME_GBA.read_bytes().ljust(32 * 2**20, b"\1"))
