@@ -28,7 +28,7 @@ def step_us(rom, steps, *options):
 
 
 def journal(store):
-    heading("Journal", "µs a step", "of a reference step")
+    heading("Journal, pipelined", "µs a step", "of a reference step")
     for rom in (GAME_GB, GAME_GBA):
         cost = step_us(rom, 4000, "--store", store) - step_us(rom, 4000, "--no-run")
         reference = step_us(rom, 200, "--no-run", "--speed", "reference")
