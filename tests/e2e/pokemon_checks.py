@@ -8,6 +8,7 @@ import struct
 from harness import TOP, cartwright, cartwright_json
 
 SCRIPTS = TOP / "tests/e2e/pokemon"
+RED_DIGEST = "5ca7ba01642a3b27b0cc0b5349b52792795b62d3ed977e98a09390659af96b7b"
 GEN3_DIGESTS = {
     "firered": "3d0c79f1627022e18765766f6cb5ea067f6b5bf7dca115552189ad65a5c3a8ac",
     "emerald": "a9dec84dfe7f62ab2220bafaef7479da0929d066ece16a6885f6226db19085af",

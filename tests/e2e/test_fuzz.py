@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from harness import BIN, GAME_GB, GAME_GBA, GAME_NES, TOP, cartwright, cartwright_json, outside_rom
 from PIL import Image
+from pokemon_checks import RED_DIGEST
 
 SEEDS = TOP / "tests/carts/seeds"
 GLITCHES = {
@@ -18,7 +19,6 @@ GLITCHES = {
     "nes": (GAME_NES, SEEDS / "pylon.fm2", "--goal", "u8(0x15) == 1"),
 }
 NAMING = "--goal", "scene == 2 and keyboard.row == 2"
-RED = "5ca7ba01642a3b27b0cc0b5349b52792795b62d3ed977e98a09390659af96b7b"
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_nine_seeds_of_ten_find_each_planted_glitch(store, system, frames):
 
 @pytest.mark.heavy
 def test_it_reaches_five_times_the_tiles_of_random_play_in_red(fuzz):
-    task = outside_rom(RED, "Red"), "--count", "map,x,y", "--find", "none"
+    task = outside_rom(RED_DIGEST, "Red"), "--count", "map,x,y", "--find", "none"
     searched = fuzz(*task, "--novelty", "map,x,y", frames=6_000_000)
     assert searched["counted"] >= 5 * fuzz(*task, "--random", frames=6_000_000)["counted"]
 

@@ -4,16 +4,15 @@ import shutil
 
 import pytest
 from harness import TOP, cartwright_json, outside_rom
-from pokemon_checks import replay_at_reference, run_script, wander, watch_every_frame
+from pokemon_checks import RED_DIGEST, replay_at_reference, run_script, wander, watch_every_frame
 
-RED = "5ca7ba01642a3b27b0cc0b5349b52792795b62d3ed977e98a09390659af96b7b"
 SCRIPT = TOP / "scripts/play/red.lua"
 on_both_cores = pytest.mark.parametrize("core", ["mgba", "gambatte"])
 
 
 @pytest.fixture
 def rom():
-    return outside_rom(RED, "red.gb")
+    return outside_rom(RED_DIGEST, "red.gb")
 
 
 def win(rom, core, store, seed=0):
