@@ -66,10 +66,12 @@ def test_a_file_too_large_is_refused_unread(tmp_path, arguments, limit):
     assert f"limit is {limit} MiB" in refusal_of(*words, memory=128 * MIB)
 
 
-def test_a_long_script(tmp_path):
-    (tmp_path / "long.lua").write_text("local n = 0\n" + "n = n + 1\n" * 200_000 + "return n")
+@pytest.mark.parametrize("end", ["\n", "\r\n"], ids=["LF", "CRLF"])
+def test_a_long_script(tmp_path, end):
+    source = "local n = 0\n" + "n = n + 1\n" * 500_000 + "return n"
+    (tmp_path / "long.lua").write_text(source, newline=end)
     done = cartwright_json("run", tmp_path / "long.lua", GAME_GB, "--no-run", **capped())
-    assert done["result"] == 200_000
+    assert done["result"] == 500_000
 
 
 def test_the_entries_of_a_zip(tmp_path):
