@@ -46,6 +46,8 @@ typedef struct cw_command {
     cw_role role;
     int sandbox;
     bool needs_run;
+    bool shares_commit; /* it changes only the console and the journal, so it can be done again */
+    bool without_core;  /* it still answers once the core has crashed */
     const char *acts_with; /* a parameter without which the action is only a query, or NULL */
     const char *needs;     /* the observation that a composite cannot do without */
     cw_hook hook;          /* ... and the profile's function that gives it */
@@ -105,6 +107,8 @@ extern const cw_command *const cw_command_table[];
 
 cw_commands *cw_commands_of(cw_play *play);
 const cw_command *cw_command_named(cw_play *play, const char *name);
+/* The same among those of the table. `name` may be NULL. */
+const cw_command *cw_command_built_in(const char *name);
 
 /* ---- params.c ---- */
 

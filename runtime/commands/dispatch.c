@@ -18,8 +18,6 @@ json_t *cw_commands_available(const cw_call *call) {
     cw_scene scene;
     cw_scene_read(play->profile, &play->console->memory, &scene, NULL);
     json_t *names = json_array();
-    static const char *const without_core[] = {
-        "status", "checkpoints", "restore", "restore_snapshot", "history", "shutdown", NULL};
     bool alive = cw_console_alive(play->console, NULL);
     for (guint i = 0; i < list->len; i++) {
         const cw_command *command = list->pdata[i];
@@ -27,7 +25,7 @@ json_t *cw_commands_available(const cw_call *call) {
             continue;
         if (alive ? cw_command_served(play, command) &&
                         (!command->fits || command->fits(command, scene))
-                  : g_strv_contains(without_core, command->name))
+                  : command->without_core)
             json_array_append_new(names, json_string_nocheck(command->name));
     }
     return names;

@@ -44,6 +44,7 @@ const cw_command cw_history_command = {
             {"before", CW_PARAM_INTEGER, "The page that ends before this `seq`.", .max = MAX_SEQ},
             {"after", CW_PARAM_INTEGER, "The page that begins after this `seq`.", .max = MAX_SEQ},
             {0}},
+    .without_core = true,
     .handle = history,
 };
 

@@ -113,6 +113,7 @@ const cw_command cw_press_command = {
     .kind = CW_ACTION,
     .role = CW_ROLE_AGENT,
     .sandbox = CW_IN_SANDBOX,
+    .shares_commit = true,
     .handle = press,
 };
 
@@ -133,6 +134,7 @@ const cw_command cw_advance_command = {
     .kind = CW_ACTION,
     .role = CW_ROLE_AGENT,
     .sandbox = CW_IN_SANDBOX,
+    .shares_commit = true,
     .handle = advance,
 };
 

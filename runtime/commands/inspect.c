@@ -47,6 +47,7 @@ const cw_command cw_status_command = {
                "`mode_reason`, `profile{id,version}` or null, `run`, `resumed`, `frame`, `speed`, "
                "`clock`, `buttons`, `players`, `assist`, `available`.",
     .sandbox = CW_IN_PROOF,
+    .without_core = true,
     .handle = status,
 };
 
@@ -77,6 +78,7 @@ const cw_command cw_digest_command = {
     .help = "Hashes of the RAM (work, high and cartridge) and of the screen, to compare runs.",
     .returns = "`frame`, `ram` (null if the core shows none), `screen`.",
     .sandbox = CW_IN_PROOF,
+    .shares_commit = true,
     .handle = digest,
 };
 
@@ -165,6 +167,7 @@ const cw_command cw_read_memory_command = {
              .max = INT16_MAX},
             {0}},
     .role = CW_ROLE_OPERATOR,
+    .shares_commit = true,
     .handle = read_memory,
 };
 
@@ -179,5 +182,6 @@ const cw_command cw_shutdown_command = {
     .help = "Stop the console. Its run can be resumed.",
     .returns = "`frame`.",
     .role = CW_ROLE_OPERATOR,
+    .without_core = true,
     .handle = shut_down,
 };

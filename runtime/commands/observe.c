@@ -80,5 +80,6 @@ const cw_command cw_observe_command = {
             {"hidden", CW_PARAM_FLAG, .help = "For `fields`: also those that a player cannot see."},
             {0}},
     .sandbox = CW_IN_SANDBOX,
+    .shares_commit = true,
     .handle = observe,
 };

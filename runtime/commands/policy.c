@@ -7,13 +7,6 @@ const char *cw_role_name(cw_role role) {
     return names[role];
 }
 
-static const cw_command *built_in(const char *name) {
-    const cw_command *const *command = cw_command_table;
-    while (*command && g_strcmp0((*command)->name, name) != 0)
-        command++;
-    return *command;
-}
-
 bool cw_grants_check(char **grants, cw_error *error) {
     g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, true);
     g_ptr_array_add(known, (void *)hidden);
@@ -119,7 +112,7 @@ json_t *cw_commands_describe(cw_play *play, const cw_rights *rights) {
 }
 
 bool cw_is_raw_command(const char *method) {
-    const cw_command *command = built_in(method);
+    const cw_command *command = cw_command_built_in(method);
     return command && level_needed(command) == CW_ASSIST_RAW;
 }
 
@@ -157,7 +150,7 @@ void cw_strip_entry(json_t *entry) {
 }
 
 void cw_strip_answer(const char *method, json_t *answer, bool refused, const char *reason) {
-    const cw_command *command = built_in(method);
+    const cw_command *command = cw_command_built_in(method);
     json_t *available = json_object_get(answer, "available");
     for (size_t i = json_array_size(available); i-- > 0;)
         if (!cw_is_raw_command(json_string_value(json_array_get(available, i))))

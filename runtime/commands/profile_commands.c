@@ -133,9 +133,8 @@ static bool read_param(const json_t *declared, cw_param *param) {
 
 static const char *read_command(cw_commands *commands, const json_t *declared,
                                 cw_command *command) {
-    for (size_t i = 0; cw_command_table[i]; i++)
-        if (strcmp(cw_command_table[i]->name, command->name) == 0)
-            return "that name is a command already";
+    if (cw_command_built_in(command->name))
+        return "that name is a command already";
     const json_t *params = json_object_get(declared, "params");
     cw_param *list = g_new0(cw_param, json_array_size(params) + 1);
     g_ptr_array_add(commands->owned, list);

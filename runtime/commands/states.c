@@ -64,6 +64,7 @@ const cw_command cw_checkpoints_command = {
                             .max = MAX_LISTED, .otherwise = DEFAULT_LISTED},
                            {"before", CW_PARAM_TEXT, .help = "Only those older than this id."},
                            {0}},
+    .without_core = true,
     .handle = checkpoints,
 };
 
@@ -107,6 +108,7 @@ const cw_command cw_restore_command = {
     .kind = CW_ACTION,
     .role = CW_ROLE_OPERATOR,
     .needs_run = true,
+    .without_core = true,
     .handle = restore,
 };
 
@@ -194,6 +196,7 @@ const cw_command cw_restore_snapshot_command = {
     .kind = CW_ACTION,
     .role = CW_ROLE_OPERATOR,
     .sandbox = CW_IN_PROOF,
+    .without_core = true,
     .handle = restore_snapshot,
 };
 

@@ -59,6 +59,13 @@ cw_commands *cw_commands_of(cw_play *play) {
     return commands;
 }
 
+const cw_command *cw_command_built_in(const char *name) {
+    const cw_command *const *command = cw_command_table;
+    while (*command && g_strcmp0((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
 const cw_command *cw_command_named(cw_play *play, const char *name) {
     const GPtrArray *list = cw_commands_of(play)->list;
     for (guint i = 0; i < list->len; i++)

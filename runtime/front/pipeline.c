@@ -13,15 +13,12 @@ static json_t *call_link(void *link, cw_rpc_call *call) {
     return cw_link_call(link, call->method, call->params, &call->error);
 }
 
-/* These change nothing but the console and the journal, so they can be undone and done again. */
 static bool can_join_group(const json_t *message) {
-    static const char *const methods[] = {"press",  "advance",     "observe",
-                                          "digest", "read_memory", NULL};
     for (size_t i = 0; i < json_array_size(message); i++)
         if (!can_join_group(json_array_get(message, i)))
             return false;
-    return json_is_array(message) ||
-           g_strv_contains(methods, cw_json_text(message, "method") ?: "");
+    const cw_command *command = cw_command_built_in(cw_json_text(message, "method"));
+    return json_is_array(message) || (command && command->shares_commit);
 }
 
 /* If the store refuses the group, its messages are answered again, with a commit for each. */
