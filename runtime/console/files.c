@@ -38,8 +38,7 @@ GString *cw_file_read_text(const char *path, const char *what, size_t limit, cw_
         return NULL;
     }
     GString *text = g_string_new_len(data, (gssize)size);
-    if (g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
-        g_string_erase(text, 0, 3);
+    g_string_erase(text, 0, (gssize)cw_bom_size(data, size));
     size = 0; /* in one pass: g_string_replace moves the whole rest at each line */
     for (const char *at = text->str; *at; at++)
         if (at[0] != '\r' || at[1] != '\n')

@@ -6,6 +6,11 @@
 
 enum { CW_MIB = 1024 * 1024 };
 
+/* How many bytes at the start of a text are UTF-8's byte-order mark. */
+static inline size_t cw_bom_size(const char *text, size_t size) {
+    return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 /* The whole of a regular file. `what` names it in a refusal: "ROM", "battery save". */
 GBytes *cw_file_read(const char *path, const char *what, size_t limit, cw_error *error);
 

@@ -44,7 +44,7 @@ static bool flush(server *job) {
 }
 
 static bool end_line(server *job) {
-    const char *text = job->line->str + (g_str_has_prefix(job->line->str, "\xEF\xBB\xBF") ? 3 : 0);
+    const char *text = job->line->str + cw_bom_size(job->line->str, job->line->len);
     text += strspn(text, " \t\r");
     size_t size = job->line->len - (size_t)(text - job->line->str);
     bool goes_on = true;

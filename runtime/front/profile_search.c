@@ -109,7 +109,7 @@ static bool do_step(const searching *job, const char *text, cw_error *error) {
 }
 
 static bool do_line(const searching *job, const char *line, cw_error *error) {
-    g_auto(GStrv) parts = cw_steps_split(line + (g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0));
+    g_auto(GStrv) parts = cw_steps_split(line + cw_bom_size(line, strlen(line)));
     for (char **part = parts; *part; part++)
         if (!do_step(job, *part, error))
             return false;

@@ -150,7 +150,7 @@ static int answer_rpc(exchange *job) {
     g_autoptr(GString) body = g_string_new(""), out = g_string_sized_new(1024);
     if (!read_body(job, body))
         return REFUSE(job, 413, CW_BOUND_EXCEEDED, "The body is too long: the limit is 1 MiB.");
-    size_t mark = g_str_has_prefix(body->str, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = cw_bom_size(body->str, body->len);
     job->http->answering++;
     cw_rpc_answer(body->str + mark, body->len - mark, call_host, job, out);
     int status = respond(job, out->len ? 200 : 204, "application/json", "", out->str);

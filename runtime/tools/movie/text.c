@@ -10,13 +10,13 @@ static bool starts_with(GBytes *bytes, const char *mark) {
 GBytes *cw_movie_text(GBytes *file) {
     size_t size, converted_size;
     const char *data = g_bytes_get_data(file, &size);
-    if (starts_with(file, "\xEF\xBB\xBF"))
-        return g_bytes_new_from_bytes(file, 3, size - 3);
+    size_t mark = cw_bom_size(data, size);
     char *converted =
         starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF")
             ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &converted_size, NULL)
             : NULL;
-    return converted ? g_bytes_new_take(converted, converted_size) : g_bytes_ref(file);
+    return converted ? g_bytes_new_take(converted, converted_size)
+                     : g_bytes_new_from_bytes(file, mark, size - mark);
 }
 
 cw_lines cw_lines_of(GBytes *text) {

@@ -30,8 +30,8 @@ static bool read_text(cw_trace *trace, cw_error *error) {
             return cw_fail(error, CW_BOUND_EXCEEDED,
                            "Line %" PRId64 " of the trace %s is longer than %d MiB.",
                            trace->line_number, trace->path, MAX_LINE_SIZE / CW_MIB);
-        if (trace->line_number == 1 && g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
-            g_string_erase(text, 0, 3);
+        if (trace->line_number == 1)
+            g_string_erase(text, 0, (gssize)cw_bom_size(text->str, text->len));
         if (!text->str[strspn(text->str, " \t\r")])
             g_string_truncate(text, 0);
     } while (!text->len && byte != EOF);
