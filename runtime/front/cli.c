@@ -10,11 +10,13 @@ static const struct {
 } shared_options[] = {
     {CW_TAKES_CORE, {"core", "NAME", "mgba, gambatte, another libretro core's name, or PATH.so"}},
     {CW_TAKES_CORE, {"speed", "SPEED", "reference, exact (the default) or turbo"}},
-    {CW_TAKES_GAME, {"profile", "DIR", "a profile's folder, or none; by default chosen by digest"}},
-    {CW_TAKES_GAME, {"draft", NULL, "serve the profile although it is not verified"}},
-    {CW_TAKES_GAME, {"clock", "ISO8601", "the clock at power-on (2024-01-01T12:00:00Z)"}},
-    {CW_TAKES_GAME, {"save", "FILE", "start with this battery save, which is never written to"}},
-    {CW_TAKES_GAME, {"start", "STATE", "start from a checkpoint file, a pin or an mGBA savestate"}},
+    {CW_TAKES_PROFILE,
+     {"profile", "DIR", "a profile's folder, or none; by default chosen by digest"}},
+    {CW_TAKES_PROFILE, {"draft", NULL, "serve the profile although it is not verified"}},
+    {CW_TAKES_START, {"clock", "ISO8601", "the clock at power-on (2024-01-01T12:00:00Z)"}},
+    {CW_TAKES_START, {"save", "FILE", "start with this battery save, which is never written to"}},
+    {CW_TAKES_START,
+     {"start", "STATE", "start from a checkpoint file, a pin or an mGBA savestate"}},
     {CW_TAKES_STORE, {"store", "DIR", "the folder that holds the runs"}},
     {CW_TAKES_RUN, {"run", "NAME", "start a run with this name, or resume it"}},
     {CW_TAKES_RUN, {"no-run", NULL, "record nothing until a command needs a run"}},
@@ -96,7 +98,7 @@ static bool read_play_options(cw_invocation *call, const cw_subcommand *subcomma
         .run = cw_option_text(call, "run"),
         .record = (subcommand->takes & CW_TAKES_RUN) && !cw_option_flag(call, "no-run"),
     };
-    if (call->play.run && !call->play.record)
+    if (call->play.run && cw_option_flag(call, "no-run"))
         return cw_fail(&call->error, CW_INVALID_ARGUMENT, "--run and --no-run exclude each other.");
     return !speed || call->play.speed ||
            cw_fail(&call->error, CW_INVALID_ARGUMENT,
@@ -165,6 +167,11 @@ bool cw_option_int(cw_invocation *call, const char *name, int64_t min, int64_t m
            cw_fail(&call->error, CW_INVALID_ARGUMENT,
                    "--%s must be a whole number from %" PRId64 " to %" PRId64 ", not \"%s\".", name,
                    min, max, text);
+}
+
+bool cw_option_applies(cw_invocation *call, const char *name, bool applies, const char *needs) {
+    return applies || !json_object_get(call->options, name) ||
+           cw_fail(&call->error, CW_INVALID_ARGUMENT, "--%s needs %s.", name, needs);
 }
 
 int cw_exit_for_error(const cw_invocation *call) {

@@ -16,12 +16,14 @@ typedef struct cw_option {
 
 /* Groups of options that several subcommands take. */
 enum {
-    CW_TAKES_CORE = 1,  /* --core, --speed */
-    CW_TAKES_STORE = 2, /* --store */
-    CW_TAKES_GAME = 4,  /* --profile, --draft, --clock, --save, --start */
-    CW_TAKES_RUN = 8,   /* --run, --no-run */
-    CW_BOOTS = 15,
-    CW_TAKES_FORCE = 16, /* --force */
+    CW_TAKES_CORE = 1,    /* --core, --speed */
+    CW_TAKES_STORE = 2,   /* --store */
+    CW_TAKES_PROFILE = 4, /* --profile, --draft */
+    CW_TAKES_START = 8,   /* --clock, --save, --start */
+    CW_TAKES_RUN = 16,    /* --run, --no-run */
+    CW_TAKES_FORCE = 32,  /* --force */
+    CW_TAKES_GAME = CW_TAKES_PROFILE | CW_TAKES_START,
+    CW_BOOTS = CW_TAKES_CORE | CW_TAKES_STORE | CW_TAKES_GAME | CW_TAKES_RUN,
 };
 
 typedef struct cw_invocation {
@@ -58,6 +60,9 @@ const char *cw_option_text(const cw_invocation *call, const char *name);
 bool cw_option_flag(const cw_invocation *call, const char *name);
 /* Leaves `*value` as it is if the option was not given. */
 bool cw_option_int(cw_invocation *call, const char *name, int64_t min, int64_t max, int64_t *value);
+
+/* Refuses the option `name` unless it has something to act on, which `needs` then names. */
+bool cw_option_applies(cw_invocation *call, const char *name, bool applies, const char *needs);
 
 /* The exit status for `call->error`, which is set. */
 int cw_exit_for_error(const cw_invocation *call);

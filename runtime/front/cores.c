@@ -115,7 +115,8 @@ static int cores(cw_invocation *call) {
     int64_t steps = DEFAULT_STEPS;
     if (!cw_option_int(call, "steps", 2, MAX_STEPS, &steps))
         return CW_EXIT_BAD_INPUT;
-    if (!call->argument_count && (call->play.core || cw_option_text(call, "steps"))) {
+    if (!call->argument_count &&
+        (call->play.core || call->play.speed || cw_option_text(call, "steps"))) {
         cw_error_set(&call->error, CW_INVALID_ARGUMENT, "To measure a core, give a ROM too.");
         return CW_EXIT_BAD_INPUT;
     }

@@ -6,9 +6,6 @@ static const char *nested(const json_t *object, const char *outer, const char *k
 }
 
 static int info(cw_invocation *call) {
-    /* Looking at a ROM starts no run, and holds none. */
-    call->play.run = NULL;
-    call->play.record = false;
     g_autoptr(cw_play) play = cw_open_play(call, call->arguments[0]);
     if (!play)
         return cw_exit_for_error(call);
@@ -35,6 +32,6 @@ const cw_subcommand cw_info_subcommand = {
     .max_arguments = 1,
     .summary = "Say what a ROM is, which core plays it, and which profile it gets or why none.",
     .example = "cartwright info game.gba",
-    .takes = CW_BOOTS,
+    .takes = CW_TAKES_CORE | CW_TAKES_STORE | CW_TAKES_GAME,
     .run = info,
 };

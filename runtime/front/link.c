@@ -43,8 +43,9 @@ static cw_play *open_after_restart(cw_rom *rom, cw_invocation *call) {
 }
 
 static bool open_own(cw_link *link, cw_invocation *call, const char *rom_path, cw_link_use use) {
-    if (cw_option_text(call, "console") || cw_option_text(call, "tls-ca"))
-        return cw_fail(&call->error, CW_INVALID_ARGUMENT, "--console and --tls-ca need --connect.");
+    if (!cw_option_applies(call, "console", false, "--connect") ||
+        !cw_option_applies(call, "tls-ca", false, "--connect"))
+        return false;
     if (!rom_path)
         return cw_fail(&call->error, CW_INVALID_ARGUMENT,
                        "Too few arguments: the ROM is missing. See --help.");

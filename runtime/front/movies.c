@@ -158,6 +158,7 @@ static int play_movie(cw_invocation *call) {
     if (!cw_option_int(call, "frames", 1, INT64_MAX, &frames) ||
         !cw_option_int(call, "skip", 0, CW_MAX_MOVIE_FRAMES, &skip) ||
         !cw_option_int(call, "scale", 1, 8, &scale) ||
+        !cw_option_applies(call, "scale", screenshot || film, "--screenshot or --video") ||
         (screenshot && !cw_check_output(call, screenshot)) ||
         (film && !cw_check_output(call, film)))
         return CW_EXIT_BAD_INPUT;

@@ -130,7 +130,7 @@ const cw_subcommand cw_profile_discover_subcommand = {
     .summary = "Find the position, counters and scene by trying inputs. With DIR it writes a draft "
                "profile and its proof there.",
     .example = "cartwright profile discover game.gb game --play 'wait 300; press start 8 120'",
-    .takes = CW_TAKES_CORE | CW_TAKES_GAME | CW_TAKES_STORE | CW_TAKES_FORCE,
+    .takes = CW_TAKES_CORE | CW_TAKES_START | CW_TAKES_STORE | CW_TAKES_FORCE,
     .options =
         (const cw_option[]){
             {"play", "STEPS", "how to reach play; by default it tries start and A"},

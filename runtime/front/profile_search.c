@@ -1,5 +1,4 @@
-/* cartwright profile search: steps from the arguments, or one line at a time from standard input.
- */
+/* cartwright profile search: steps from the arguments, or line by line from standard input. */
 #include "runtime/console/picture.h"
 #include "runtime/front/subcommands.h"
 #include "runtime/tools/search.h"
@@ -156,7 +155,6 @@ static bool do_all(const searching *job) {
 static int search(cw_invocation *call) {
     searching job = {.call = call, .limit = 20};
     const char *name = call->play.run;
-    call->play.record = false;
     call->play.profile = "none";
     if (name && (call->play.start || call->play.save || call->play.clock))
         cw_error_set(&call->error, CW_INVALID_ARGUMENT,
@@ -192,7 +190,7 @@ const cw_subcommand cw_profile_search_subcommand = {
         "standard input.\nA comparison looks back to the last one, or to `mark`.\nSteps: " STEPS
         ".",
     .example = "cartwright profile search game.gb 'wait 300; press start; mark; press right; up'",
-    .takes = CW_BOOTS,
+    .takes = CW_TAKES_CORE | CW_TAKES_STORE | CW_TAKES_START,
     .options =
         (const cw_option[]){
             {"types", "LIST", "all, or some of u8 s8 u16 s16be u32 bcd2 bcd3be ... (u8,u16,u32)"},

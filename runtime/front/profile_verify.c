@@ -88,7 +88,7 @@ const cw_subcommand cw_profile_verify_subcommand = {
     .max_arguments = 2,
     .summary = "Play a profile's proof, say which fields it proves, and write their receipt.",
     .example = "cartwright profile verify profiles/libbet libbet.gb",
-    .takes = CW_TAKES_CORE | CW_TAKES_STORE,
+    .takes = CW_TAKES_CORE,
     .options =
         (const cw_option[]){
             {"second-core", "NAME", "play the proof there too, and name the fields that differ"},

@@ -268,7 +268,7 @@ const cw_subcommand cw_profile_watch_subcommand = {
     .summary = "Play in the terminal, beside the live fields. The profile is loaded again when it "
                "is saved. At the end it prints the steps played.\n\n" KEYS,
     .example = "cartwright profile watch game game.gb --play 'wait 300; press start'",
-    .takes = CW_BOOTS,
+    .takes = CW_BOOTS & ~CW_TAKES_PROFILE,
     .options = (const cw_option[]){{"play", "STEPS", "play these first"},
                                    {"paused", NULL, "begin paused"},
                                    {0}},

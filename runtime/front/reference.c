@@ -70,6 +70,6 @@ const cw_subcommand cw_commands_subcommand = {
     .max_arguments = 1,
     .summary = "Print the command reference; with a ROM, its profile's own actions too.",
     .example = "cartwright commands game.gba --json",
-    .takes = CW_TAKES_CORE | CW_TAKES_GAME,
+    .takes = CW_TAKES_CORE | CW_TAKES_PROFILE,
     .run = commands,
 };

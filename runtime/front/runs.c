@@ -127,9 +127,13 @@ static int replay(cw_invocation *call) {
     cw_replay_options options = {call->play, cw_option_text(call, "video"), .last = INT64_MAX,
                                  .wav = cw_option_text(call, "wav")};
     int64_t scale = 2;
-    if (!cw_option_int(call, "scale", 1, 8, &scale) ||
+    bool records = options.video || options.wav;
+    if (!cw_option_applies(call, "scale", options.video, "--video") ||
+        !cw_option_applies(call, "from", records, "--video or --wav") ||
+        !cw_option_applies(call, "to", records, "--video or --wav") ||
+        !cw_option_int(call, "scale", 1, 8, &scale) ||
         !cw_option_int(call, "from", 0, INT64_MAX, &options.first) ||
-        !cw_option_int(call, "to", 0, INT64_MAX, &options.last) ||
+        !cw_option_int(call, "to", options.first, INT64_MAX, &options.last) ||
         (options.video && !cw_check_output(call, options.video)) ||
         (options.wav && !cw_check_output(call, options.wav)))
         return CW_EXIT_BAD_INPUT;

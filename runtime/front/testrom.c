@@ -141,11 +141,12 @@ static bool read_options(cw_invocation *call, cw_trial_options *options) {
         .stops_at_breakpoint = cw_option_text(call, "screenshot-on-breakpoint"),
         .watch = cw_option_flag(call, "headless") || !isatty(STDERR_FILENO) ? NULL : draw};
     int64_t tolerance = 0;
-    bool read = read_model(call, &options->console.hardware.model) &&
-                read_judge(call, &options->judge) &&
-                cw_option_int(call, "max-cycles", 1, INT64_MAX, &options->max_cycles) &&
-                cw_option_int(call, "max-frames", 1, UINT32_MAX, &options->max_frames) &&
-                cw_option_int(call, "tolerance", 0, 127, &tolerance);
+    bool read =
+        read_model(call, &options->console.hardware.model) && read_judge(call, &options->judge) &&
+        cw_option_int(call, "max-cycles", 1, INT64_MAX, &options->max_cycles) &&
+        cw_option_int(call, "max-frames", 1, UINT32_MAX, &options->max_frames) &&
+        cw_option_applies(call, "tolerance", options->judge == CW_JUDGE_SCREEN, "--reference") &&
+        cw_option_int(call, "tolerance", 0, 127, &tolerance);
     options->tolerance = (int)tolerance;
     return read;
 }

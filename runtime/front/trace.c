@@ -97,7 +97,6 @@ static int trace(cw_invocation *call) {
     if (!read_options(call, &options))
         return CW_EXIT_BAD_INPUT;
     const char *name = g_steal_pointer(&call->play.run);
-    call->play.record = false;
     g_autoptr(cw_play) fresh = cw_open_play(call, call->arguments[0]);
     g_autoptr(cw_run) run = fresh && name ? cw_open_run_or_file(call, name) : NULL;
     g_autoptr(cw_play) recorded =
@@ -127,7 +126,7 @@ const cw_subcommand cw_trace_subcommand = {
     .max_arguments = 1,
     .summary = "Write a line of JSON for each frame: inputs, RAM, and more on request.",
     .example = "cartwright trace game.gb --play 'wait 200; press start' --screen --out a.jsonl",
-    .takes = CW_BOOTS | CW_TAKES_FORCE,
+    .takes = CW_TAKES_CORE | CW_TAKES_STORE | CW_TAKES_GAME | CW_TAKES_FORCE,
     .options =
         (const cw_option[]){
             {"play", "STEPS", "press BUTTONS [HOLD [SETTLE]]; wait FRAMES; ..."},

@@ -26,6 +26,25 @@ def test_help_is_found_as_people_ask_for_it():
     assert "only read" in run
 
 
+@pytest.mark.parametrize(
+    "command, option, cause",
+    [
+        ("info ROM", "--run r", "unknown option"),
+        ("commands ROM", "--save s", "unknown option"),
+        ("profile search ROM", "--draft", "unknown option"),
+        ("profile discover ROM", "--profile p", "unknown option"),
+        ("profile watch DIR ROM", "--profile p", "unknown option"),
+        ("replay RUN", "--to 3", "needs --video or --wav"),
+        ("replay RUN --wav w --from 4", "--to 3", "from 4 to"),
+        ("movie play MOVIE ROM", "--scale 2", "needs --screenshot or --video"),
+        ("testrom ROM", "--tolerance 2", "needs --reference"),
+    ],
+)
+def test_an_option_without_an_effect_is_refused(command, option, cause):
+    said = cartwright(*command.split(), *option.split(), status=2).stderr
+    assert option.split()[0] in said and cause in said
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/playing.md"])
 def test_the_lua_examples_run(page, tmp_path):
     (source,) = blocks(page, "lua")

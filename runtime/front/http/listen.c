@@ -53,9 +53,8 @@ bool cw_is_loopback(const char *host) {
 bool cw_http_check_unused(cw_invocation *call) {
     static const cw_option options[] = {CW_LISTEN_OPTIONS};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (cw_option_text(call, options[i].name))
-            return cw_fail(&call->error, CW_INVALID_ARGUMENT, "--%s needs --listen.",
-                           options[i].name);
+        if (!cw_option_applies(call, options[i].name, false, "--listen"))
+            return false;
     return true;
 }
 
@@ -99,10 +98,8 @@ static bool make_token(cw_http *http, cw_role role, cw_error *error) {
 /* CivetWeb wants the certificate and its key in one file, which here never touches a disk. */
 static int join_pem_files(cw_invocation *call) {
     const char *cert = cw_option_text(call, "tls-cert"), *key = cw_option_text(call, "tls-key");
-    if (!cert) {
-        cw_error_set(&call->error, CW_INVALID_ARGUMENT, "--tls-key needs --tls-cert.");
+    if (!cw_option_applies(call, "tls-key", cert, "--tls-cert"))
         return -1;
-    }
     g_autoptr(GString) first = cw_file_read_text(cert, "certificate", CW_MIB, &call->error);
     g_autoptr(GString) second =
         first ? cw_file_read_text(key ?: cert, "private key", CW_MIB, &call->error) : NULL;
