@@ -99,6 +99,11 @@ static bool move_once(cw_action *action, const json_t *wanted, cw_steering *stee
 void cw_select_menu_entry(cw_action *action, const json_t *entry) {
     cw_steering steering = {0};
     bool settled = false;
+    /* The question was told by the action that led to it, and only its end may still show. */
+    if (!action->is_inner) {
+        cw_transcript_end_page(&action->spent->transcript);
+        action->first_page = cw_transcript_mark(&action->spent->transcript);
+    }
     while (move_once(action, entry, &steering, &settled))
         continue;
 }

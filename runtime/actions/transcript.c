@@ -18,6 +18,13 @@ static const char *continuation(const char *last_seen, const char *text) {
     return NULL;
 }
 
+void cw_transcript_end_page(cw_transcript *transcript) {
+    if (!transcript->page)
+        return;
+    append_page(transcript->pages, transcript->page);
+    g_string_truncate(transcript->page, 0);
+}
+
 void cw_transcript_see(cw_transcript *transcript, const char *text) {
     if (!transcript->pages) {
         transcript->pages = json_array();
@@ -25,10 +32,8 @@ void cw_transcript_see(cw_transcript *transcript, const char *text) {
     }
     char *seen = g_strstrip(g_strdup(text));
     const char *added = continuation(transcript->last_seen, seen);
-    if (!added) {
-        append_page(transcript->pages, transcript->page);
-        g_string_truncate(transcript->page, 0);
-    }
+    if (!added)
+        cw_transcript_end_page(transcript);
     g_string_append(transcript->page, added ?: seen);
     g_free(transcript->last_seen);
     transcript->last_seen = seen;

@@ -18,6 +18,8 @@ void cw_transcript_see(cw_transcript *transcript, const char *text);
  * asked a second time. */
 void cw_transcript_see_question(cw_transcript *transcript, const char *text);
 
+/* Finishes the present page, although the box may still show it. */
+void cw_transcript_end_page(cw_transcript *transcript);
 /* How many pages are finished. */
 size_t cw_transcript_mark(const cw_transcript *transcript);
 /* A new list of the pages from a mark on, the present one included, each as one line. */

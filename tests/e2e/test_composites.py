@@ -118,7 +118,7 @@ def test_a_question_is_never_answered(game):
 
 
 def test_text_that_closes_by_itself_is_in_the_transcript(game):
-    assert to_question(game).select_menu_entry(entry=1)["transcript"][1] == "WICKIT joined Al!"
+    assert to_question(game).select_menu_entry(entry=1)["transcript"][0] == "WICKIT joined Al!"
 
 
 @pytest.mark.parametrize(
