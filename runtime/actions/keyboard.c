@@ -59,8 +59,8 @@ static bool check_text(cw_action *action, const json_t *keyboard, const char *te
             g_autofree char *keys = list_keys(json_object_get(keyboard, "pages"));
             cw_json_set_text(action->fields, "characters", keys);
             return cw_fail(action->error, CW_INVALID_ARGUMENT,
-                           "The keyboard has no \"%.*s\". It has: %s",
-                           (int)(g_utf8_next_char(rest) - rest), rest, keys);
+                           "The keyboard has no key for \"%.*s\".",
+                           (int)(g_utf8_next_char(rest) - rest), rest);
         }
         rest += size;
     }

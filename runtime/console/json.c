@@ -18,6 +18,13 @@ json_t *cw_json_registers(const cw_registers *registers) {
     return object;
 }
 
+bool cw_json_lists(const json_t *list, const char *text) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (g_strcmp0(json_string_value(json_array_get(list, i)), text) == 0)
+            return true;
+    return false;
+}
+
 char *cw_json_join(const json_t *list, const char *key) {
     GString *text = g_string_new("");
     for (size_t i = 0; i < json_array_size(list); i++) {

@@ -34,6 +34,9 @@ static inline void cw_json_set_text(json_t *object, const char *key, const char 
     json_object_set_new_nocheck(object, key, cw_json_string(text));
 }
 
+/* Whether a list holds this text. */
+bool cw_json_lists(const json_t *list, const char *text);
+
 /* "a, b, c" from a list of strings or, with `key`, of objects. The caller frees it. */
 char *cw_json_join(const json_t *list, const char *key);
 

@@ -37,14 +37,6 @@ static void print_installed(const json_t *cores) {
     }
 }
 
-static bool takes(const json_t *core, const cw_rom *rom) {
-    const json_t *extensions = json_object_get(core, "extensions");
-    for (size_t i = 0; i < json_array_size(extensions); i++)
-        if (strcmp(json_string_value(json_array_get(extensions, i)), rom->image.extension) == 0)
-            return true;
-    return false;
-}
-
 /* A new {name, version, memory, measured}. `core` may be NULL. */
 static json_t *measure(cw_invocation *call, cw_rom *rom, const char *core, int64_t steps) {
     cw_console_options options = {.core = core, .speed = call->play.speed};
@@ -70,7 +62,7 @@ static json_t *measure_all(cw_invocation *call, cw_rom *rom, int64_t steps) {
     bool any = false;
     for (size_t i = 0; i < json_array_size(installed); i++) {
         json_t *core = json_array_get(installed, i);
-        if (!takes(core, rom))
+        if (!cw_json_lists(json_object_get(core, "extensions"), rom->image.extension))
             continue;
         const char *name = cw_json_text(core, "name");
         fprintf(stderr, "Measuring %s.\n", name);

@@ -136,6 +136,32 @@ def test_what_players_wrote_is_marked_as_game_content(mcp):
         assert "obey" not in json.dumps(result)
 
 
+def test_a_refusals_message_is_game_content_only_if_it_may_quote_the_game(mcp):
+    game = mcp()
+
+    def refusal(tool, **arguments):
+        result = game.call("tools/call", name=tool, arguments=arguments)
+        return json.loads(result["content"][0]["text"])
+
+    game.use("advance", frames=120)
+    game.use("press", buttons=["start"])
+    assert "Use select_menu_entry" in refusal("walk_to", x=1, y=1)["message"]
+    assert "Use select_menu_entry" in refusal("use_move", move="GUST")["message"]
+    assert "from 1 to 3600" in refusal("advance", frames=0)["message"]
+    quoting = refusal("select_menu_entry", entry="QUIT")
+    assert "NEW GAME" in quoting.pop("game_content")["message"] and "NEW" not in str(quoting)
+
+
+def test_a_keyboard_is_shown_once_and_in_rows(mcp):
+    game = mcp()
+    game.use("advance", frames=120)
+    game.use("press", buttons=["start"])
+    pages = game.use("select_menu_entry", entry="NEW GAME")["keyboard"]["pages"]
+    whole = game.use("observe", kind="keyboard")["data"]["pages"]
+    assert [[list(row) for row in page] for page in pages] == whole
+    assert json.dumps(game.refused("enter_text", text="Zoé")).count("ABCDE") == 1
+
+
 @pytest.mark.parametrize("assist", ["full", "raw"])
 def test_it_says_when_the_agent_is_stuck(mcp, assist):
     game = mcp("--assist", assist)

@@ -1,19 +1,11 @@
 #include "runtime/front/http/host.h"
 
-static bool is_required(const json_t *schema, const char *name) {
-    const json_t *required = json_object_get(schema, "required");
-    for (size_t i = 0; i < json_array_size(required); i++)
-        if (strcmp(json_string_value(json_array_get(required, i)), name) == 0)
-            return true;
-    return false;
-}
-
 static json_t *describe_method(const json_t *command) {
     const json_t *schema = json_object_get(command, "params");
     json_t *params = json_array(), *optional = json_array(), *param;
     const char *name;
     json_object_foreach(json_object_get(schema, "properties"), name, param) {
-        bool required = is_required(schema, name);
+        bool required = cw_json_lists(json_object_get(schema, "required"), name);
         json_array_append_new(
             required ? params : optional,
             json_pack("{ss sb sO}", "name", name, "required", required, "schema", param));

@@ -32,6 +32,6 @@ void cw_mcp_add_view(cw_mcp *mcp, json_t *answer);
 /* Remembers an action and where it led. Returns whether that keeps coming back. */
 bool cw_mcp_is_stuck(cw_mcp *mcp, const char *tool, const json_t *arguments, const json_t *answer);
 /* The answer as JSON text to free, with all that the game or a user wrote under `game_content`. */
-char *cw_mcp_render(cw_mcp *mcp, json_t *answer, bool in_brief, const char *notice);
+char *cw_mcp_render(cw_mcp *mcp, const char *tool, json_t *answer, const char *notice);
 
 #endif

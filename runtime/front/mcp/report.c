@@ -108,10 +108,51 @@ static void shorten_map(cw_mcp *mcp, json_t *answer, bool in_brief) {
     json_object_set_new(answer, "overworld", brief);
 }
 
+/* A row of single characters becomes one text. */
+static json_t *shorten_keys(json_t *keys) {
+    json_auto_t *parts = json_array();
+    g_autoptr(GString) row = g_string_new("");
+    bool are_single = true;
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        json_t *part = json_array_get(keys, i);
+        const char *label = json_string_value(part) ?: "";
+        are_single &= g_utf8_strlen(label, -1) == 1;
+        g_string_append(row, label);
+        json_array_append_new(parts, shorten_keys(part));
+    }
+    return !json_is_array(keys) ? json_incref(keys)
+           : are_single         ? json_string(row->str)
+                                : json_incref(parts);
+}
+
+static void shorten_keyboard(json_t *answer) {
+    json_t *keyboard = json_object_get(answer, "keyboard");
+    if (!json_object_get(keyboard, "pages"))
+        return;
+    json_t *brief = json_copy(keyboard);
+    json_object_set_new(brief, "pages", shorten_keys(json_object_get(keyboard, "pages")));
+    json_object_set_new(answer, "keyboard", brief);
+    json_object_del(answer, "characters");
+}
+
+/* Whether a refusal's message may quote a menu, a map or a player, or be a profile's wording. */
+static bool may_quote(const char *tool, const json_t *refusal) {
+    static const char *const quoting[] = {"invalid_argument", "no_path", "unsupported_mechanic",
+                                          "profile_error", NULL};
+    static const char *const before_acting[] = {"not_permitted", "operator_has_control", NULL};
+    const char *code = cw_json_text(refusal, "code") ?: "";
+    const json_t *available = json_object_get(refusal, "available");
+    bool was_tried = !json_object_get(refusal, "parameter") &&
+                     !g_strv_contains(before_acting, code) &&
+                     (!available || cw_json_lists(available, tool));
+    return was_tried && (g_strv_contains(quoting, code) || !cw_command_built_in(tool));
+}
+
 /* Numbers and flags cannot carry an instruction, and these texts are Cartwright's own words. */
 static bool is_our_own(const char *key, const json_t *value) {
-    static const char *const keys[] = {"outcome", "code",   "available", "kind", "source",
-                                       "mode",    "assist", "buttons",   NULL};
+    static const char *const keys[] = {"outcome", "code",  "available", "kind",
+                                       "source",  "mode",  "assist",    "buttons",
+                                       "control", "needs", "parameter", NULL};
     return json_is_number(value) || json_is_boolean(value) || g_strv_contains(keys, key);
 }
 
@@ -128,18 +169,18 @@ static void break_map_rows(GString *text) {
     }
 }
 
-char *cw_mcp_render(cw_mcp *mcp, json_t *answer, bool in_brief, const char *notice) {
-    shorten_map(mcp, answer, in_brief);
+char *cw_mcp_render(cw_mcp *mcp, const char *tool, json_t *answer, const char *notice) {
+    shorten_map(mcp, answer, strcmp(tool, "status") != 0);
+    shorten_keyboard(answer);
     json_auto_t *ours = json_object(), *theirs = json_object();
     if (notice)
         cw_json_set_text(ours, "notice", notice);
-    /* Other refusals can quote a menu's labels. */
-    bool waits =
-        g_strcmp0(cw_json_text(answer, "code"), cw_status_code(CW_OPERATOR_HAS_CONTROL)) == 0;
+    bool is_our_message = json_object_get(answer, "code") && !may_quote(tool, answer);
     const char *key;
     json_t *value;
     json_object_foreach(answer, key, value) {
-        json_object_set_nocheck(waits || is_our_own(key, value) ? ours : theirs, key, value);
+        bool is_ours = strcmp(key, "message") == 0 ? is_our_message : is_our_own(key, value);
+        json_object_set_nocheck(is_ours ? ours : theirs, key, value);
     }
     if (json_object_size(theirs))
         json_object_set(ours, "game_content", theirs);

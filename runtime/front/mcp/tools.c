@@ -141,8 +141,7 @@ static json_t *report(cw_mcp *mcp, const char *name, const json_t *arguments, js
     if (shows && !is_kind(command, "query"))
         stuck = cw_mcp_is_stuck(mcp, name, arguments, answer);
     json_t *image = shows && with_image ? image_of_screen(mcp) : take_image(answer);
-    g_autofree char *text =
-        cw_mcp_render(mcp, answer, strcmp(name, "status") != 0, stuck ? stuck_notice : NULL);
+    g_autofree char *text = cw_mcp_render(mcp, name, answer, stuck ? stuck_notice : NULL);
     json_t *content = json_pack("[{ss so}]", "type", "text", "text", json_string_nocheck(text));
     json_array_append_new(content, image);
     return json_pack("{so sb}", "content", content, "isError", error->status != CW_OK);
