@@ -190,6 +190,13 @@ static int add_traceback(lua_State *lua) {
 }
 
 static void report(script *job, lua_State *lua, bool returned) {
+    cw_error unfit;
+    json_t *result = returned && job->call->json ? cw_lua_to_json(lua, -1, &unfit) : json_null();
+    if (!result) {
+        lua_pushfstring(lua, "The script ended, but its result is lost. %s", unfit.message);
+        job->status = CW_EXIT_FAILED;
+        returned = false;
+    }
     bool failed = !returned && !job->exiting && !cw_stop_signal();
     if (failed)
         fprintf(stderr, "cartwright: %s\n", lua_tostring(lua, -1));
@@ -200,7 +207,7 @@ static void report(script *job, lua_State *lua, bool returned) {
     json_object_set(summary, "run", json_object_get(status, "run"));
     json_object_set(summary, "frame", json_object_get(status, "frame"));
     if (returned)
-        json_object_set_new(summary, "result", cw_lua_to_json(lua, -1, NULL));
+        json_object_set_new(summary, "result", result);
     else if (failed)
         cw_json_set_text(summary, "error", lua_tostring(lua, -1));
     cw_finish(job->call, summary, NULL);
