@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { DRAWING_US = 100000, MAX_FOLDER_DEPTH = 16 };
+enum { DRAWING_US = 100000 };
 
 static const char *const verdict_names[] = {[CW_NO_REPORT] = "timed out",
                                             [CW_PASSED] = "passed",
@@ -159,8 +159,7 @@ static void list_roms(const char *path, int depth, GPtrArray *roms) {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
         if (depth == 0 || g_strv_contains(extensions, extension))
             g_ptr_array_add(roms, g_strdup(path));
-    } else if (depth == 0 ||
-               (depth < MAX_FOLDER_DEPTH && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))) {
+    } else if (depth == 0 || !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
         g_autoptr(GPtrArray) entries = cw_folder_list(path, NULL);
         for (guint i = 0; i < entries->len; i++)
             list_roms(entries->pdata[i], depth + 1, roms);
