@@ -1,6 +1,7 @@
 /* cartwright profile cut, and profile glyphs: a screen profile's pictures, from screenshots. */
 #include "runtime/front/subcommands.h"
 #include "runtime/profile/font.h"
+#include "runtime/profile/sandbox.h"
 
 /* Two numbers, as in "8,112" or "8x8". Leaves them as they are if an optional one is not given. */
 static bool read_pair(cw_invocation *call, const char *name, bool required, int min, int max,
@@ -94,7 +95,8 @@ static cw_font *open_font(cw_invocation *call, const char *path) {
         return cw_font_new(width, height);
     g_autofree cw_bitmap *sheet = cw_bitmap_read(path, &call->error);
     g_autoptr(GString) list =
-        sheet ? cw_file_read_text(list_path, "list of glyphs", CW_MIB, &call->error) : NULL;
+        sheet ? cw_file_read_text(list_path, "list of glyphs", CW_SANDBOX_FILE_SIZE, &call->error)
+              : NULL;
     g_autoptr(cw_font) font =
         list ? cw_font_parse(sheet, list->str, list_path, &call->error) : NULL;
     if (!font || !cw_option_text(call, "size") || (font->width == width && font->height == height))

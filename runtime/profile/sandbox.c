@@ -75,8 +75,11 @@ void cw_sandbox_charge(lua_State *lua, int64_t instructions) {
     sandbox->instructions_left = -1;
     lua_sethook(lua, count_instructions, LUA_MASKCOUNT, 1);
     luaL_where(lua, 0);
-    lua_pushfstring(lua, "%sran past its budget of %d instructions; is a loop endless?",
-                    lua_tostring(lua, -1), (int)CW_SANDBOX_INSTRUCTIONS);
+    bool is_late = out_of_time(sandbox);
+    lua_pushfstring(lua, "%sran past its budget of %d %s; is a loop endless?",
+                    lua_tostring(lua, -1),
+                    is_late ? CPU_LIMIT_US / G_USEC_PER_SEC : (int)CW_SANDBOX_INSTRUCTIONS,
+                    is_late ? "s of CPU" : "instructions");
     lua_error(lua);
 }
 

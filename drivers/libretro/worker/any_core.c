@@ -34,9 +34,13 @@ static size_t interval(void) {
     return past.anchor->len < LARGE_STATE ? SHORT_INTERVAL : LONG_INTERVAL;
 }
 
+static bool fits(size_t state_size) {
+    return state_size <= CW_RETRO_MAX_BYTES - sizeof(cw_machine_header) - sizeof past.inputs;
+}
+
 static void drop_anchor(void) {
     size_t size = cw_host.core.serialize_size(), old_size = past.anchor->len;
-    if (size > CW_RETRO_MAX_BYTES - sizeof(cw_machine_header) - sizeof past.inputs)
+    if (!fits(size))
         size = 0;
     g_byte_array_set_size(past.anchor, size);
     if (size > old_size)
@@ -86,6 +90,9 @@ static bool show(void) {
 }
 
 static bool save_state(cw_error *error) {
+    if (!past.anchor->len && !fits(cw_host.core.serialize_size()))
+        return cw_fail(error, CW_CORE_UNAVAILABLE, "The state of the core %s does not fit %d MiB.",
+                       cw_host.shared->library, CW_RETRO_MAX_BYTES >> 20);
     if (!past.anchor->len)
         return cw_fail(error, CW_CORE_UNAVAILABLE, "The core %s cannot save its state.",
                        cw_host.shared->library);

@@ -167,6 +167,9 @@ json_t *cw_client_call(cw_client *client, const char *method, const json_t *para
     if (answered)
         cw_error_set(error, CW_CONNECTION_FAILED, "%s does not answer as a Cartwright server does.",
                      client->origin);
+    else if (client->answer->len > MAX_ANSWER_SIZE)
+        cw_error_set(error, CW_CONNECTION_FAILED, "The answer from %s is longer than %d MiB.",
+                     client->origin, MAX_ANSWER_SIZE / CW_MIB);
     else
         cw_error_set(error, CW_CONNECTION_FAILED,
                      "No answer from %s: %s. An action may have been done all the same: `history` "
