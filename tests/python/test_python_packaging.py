@@ -8,9 +8,6 @@ import sys
 import pytest
 from harness import TOP
 
-heavy = pytest.mark.skipif(
-    os.environ.get("CARTWRIGHT_HEAVY") != "1", reason="set CARTWRIGHT_HEAVY=1"
-)
 PACKAGE = TOP / "runtime/python/cartwright"
 ROWS = [line.split() for line in (PACKAGE / "system_packages.txt").read_text().splitlines()[1:]]
 
@@ -65,7 +62,7 @@ def test_a_library_missing_at_the_build_names_its_package(tmp_path):
     assert b"sudo apt-get install libmgba-dev\n" in done.stderr
 
 
-@heavy
+@pytest.mark.heavy
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_clean_install_plays_the_game(source, tmp_path):
     """It builds what is committed, and the clone is gone before the package is used."""

@@ -8,9 +8,7 @@ import cartwright
 import numpy as np
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    os.environ.get("CARTWRIGHT_HEAVY") != "1", reason="set CARTWRIGHT_HEAVY=1"
-)
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture(scope="module")

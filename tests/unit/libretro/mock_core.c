@@ -15,6 +15,8 @@ static mock_image image;
 static mock_ram ram;
 static uint8_t battery[1024];
 static uint8_t fast_ram[16], hidden_ram[32];
+static uint8_t vast_ram[65 << 20];
+static size_t vast_size;
 
 unsigned retro_api_version(void) {
     return RETRO_API_VERSION;
@@ -97,6 +99,8 @@ bool retro_load_game(const struct retro_game_info *game) {
     FILE *file = fopen(game->path, "rb");
     if (!file || fread(&image, sizeof image, 1, file) != 1)
         return false;
+    if (image.trait == MOCK_VAST)
+        vast_size = fread(vast_ram, 1, sizeof vast_ram, file);
     if (image.trait == MOCK_NEEDS_GPU)
         return environment(RETRO_ENVIRONMENT_SET_HW_RENDER, &(struct retro_hw_render_callback){0});
     if (image.trait == MOCK_NEEDS_BIOS &&
@@ -164,21 +168,22 @@ void retro_run(void) {
 }
 
 size_t retro_serialize_size(void) {
-    return image.trait == MOCK_OPAQUE ? 0 : sizeof ram + sizeof battery;
+    return image.trait == MOCK_OPAQUE ? 0 : sizeof ram + sizeof battery + vast_size;
 }
 
 bool retro_serialize(void *data, size_t size) {
     if (image.trait == MOCK_WARMS_UP && ram.frames < 3)
         return false;
     memcpy(data, &ram, sizeof ram);
-    memcpy((char *)data + sizeof ram, battery, size - sizeof ram);
+    memcpy((char *)data + sizeof ram, battery, sizeof battery);
+    memcpy((char *)data + size - vast_size, vast_ram, vast_size);
     ram.mix += 1;
     return true;
 }
 
 bool retro_unserialize(const void *data, size_t size) {
     memcpy(&ram, data, sizeof ram);
-    memcpy(battery, (const char *)data + sizeof ram, size - sizeof ram);
+    memcpy(battery, (const char *)data + sizeof ram, size - sizeof ram - vast_size);
     ram.mix += 2;
     return true;
 }
@@ -186,11 +191,15 @@ bool retro_unserialize(const void *data, size_t size) {
 void *retro_get_memory_data(unsigned id) {
     if (image.trait == MOCK_OPAQUE)
         return NULL;
+    if (id == RETRO_MEMORY_SYSTEM_RAM && vast_size)
+        return vast_ram;
     return id == RETRO_MEMORY_SYSTEM_RAM ? (void *)&ram
            : id == RETRO_MEMORY_SAVE_RAM ? battery
                                          : NULL;
 }
 
 size_t retro_get_memory_size(unsigned id) {
+    if (id == RETRO_MEMORY_SYSTEM_RAM && vast_size)
+        return vast_size;
     return id == RETRO_MEMORY_SYSTEM_RAM ? sizeof ram : sizeof battery;
 }

@@ -16,6 +16,7 @@ typedef enum mock_trait {
     MOCK_FORGETS,  /* its states leave out a counter */
     MOCK_DRIFTS,   /* each process plays differently */
     MOCK_WARMS_UP, /* cannot save before its third frame, in which its sample rate halves */
+    MOCK_VAST,     /* the rest of its image is the RAM that it shows, and part of its states */
 } mock_trait;
 
 enum { MOCK_FATAL_FRAME = 10 };
