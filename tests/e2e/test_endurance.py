@@ -13,7 +13,6 @@ import pytest
 from harness import GAME_GB, cartwright_json
 from hosting import Host, begin_game, news_until
 
-BATCH = 1000
 PARTS = 10
 ACTIONS = int(os.environ.get("CARTWRIGHT_ENDURANCE_ACTIONS", 10_000_000))
 
@@ -38,10 +37,10 @@ def read(process, store):
     )
 
 
-def wander(dice):
+def wander(dice, size):
     """A batch of actions of one frame each."""
     requests = []
-    while len(requests) < BATCH:
+    while len(requests) < size:
         buttons = [dice.choice(["up", "down", "left", "right", "a", "b"])]
         params = {"buttons": buttons, "hold_frames": 1, "settle_frames": 0}
         requests += [{"id": 1, "method": "press", "params": params}]
@@ -49,7 +48,7 @@ def wander(dice):
     return json.dumps(requests).encode()
 
 
-def play(server, operator, batches, dice):
+def play(server, operator, batches, size, dice):
     """Every ten batches: two new viewers, a checkpoint and a restore."""
     with ExitStack() as viewers:
         for number, batch in enumerate(batches):
@@ -59,7 +58,7 @@ def play(server, operator, batches, dice):
                 reader = viewers.enter_context(server.watch("viewer", max_queue=None))
                 operator.checkpoint(label=f"slot {dice.randrange(4)}")
             status, answers = operator.fetch("POST", "/rpc", batch)
-            assert status == 200 and answers.count(b'"frames_used":1') == BATCH, answers[:500]
+            assert status == 200 and answers.count(b'"frames_used":1') == size, answers[:500]
             if number % 10 == 5:
                 news_until(reader, lambda message: message["type"] == "picture")
                 kept = [one for one in operator.checkpoints(limit=40) if one["kind"] == "manual"]
@@ -67,9 +66,9 @@ def play(server, operator, batches, dice):
                 assert operator.restore(id=chosen["id"])["frame"] == chosen["frame"]
 
 
-def endure(store):
+def endure(store, actions, batch_size):
     dice = random.Random(1)
-    kinds = [wander(dice) for _ in range(50)]
+    kinds = [wander(dice, batch_size) for _ in range(50)]
     server = Host("serve", GAME_GB, "--run", "long", "--store", store, "--max-connections", 8)
     readings = []
     try:
@@ -77,9 +76,11 @@ def endure(store):
         begin_game(operator)
         idle = read(server.process, store)
         for _ in range(PARTS):
-            play(server, operator, dice.choices(kinds, k=ACTIONS // PARTS // BATCH), dice)
-            for _ in range(300):  # until the viewers' threads have gone
-                if (now := read(server.process, store)).threads <= idle.threads:
+            batches = dice.choices(kinds, k=actions // PARTS // batch_size)
+            play(server, operator, batches, batch_size, dice)
+            for _ in range(300):  # until the viewers' threads and sockets have gone
+                now = read(server.process, store)
+                if now.threads <= idle.threads and now.descriptors <= idle.descriptors:
                     break
                 time.sleep(0.1)
             readings.append(now)
@@ -90,22 +91,37 @@ def endure(store):
     return readings, digest
 
 
+def assert_flat(readings):
+    assert len({(one.descriptors, one.threads) for one in readings}) == 1
+    # The allocator has an arena for each processor, whose spare room comes and goes.
+    memory = [one.memory_kib for one in readings]
+    assert min(memory[-3:]) <= max(memory[:3]) + 256 * os.cpu_count()
+
+
+@pytest.fixture
+def store():
+    """A server syncs every action, which on a disk would take most of the time."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield folder
+
+
+@pytest.mark.once
+def test_viewers_leave_nothing_behind(store):
+    assert_flat(endure(store, 10_000, 10)[0])
+
+
 @pytest.mark.once
 @pytest.mark.heavy
-def test_a_long_run_stays_flat_and_replays():
-    # A server syncs every action, which on a disk would take most of the time.
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as store:
-        readings, digest = endure(store)
-        early, middle, last = readings[1], readings[PARTS // 2 - 1], readings[-1]
-        assert len({(one.descriptors, one.threads) for one in readings}) == 1
-        assert last.memory_kib <= middle.memory_kib + 4096
-        assert last.store_bytes / PARTS <= 1.1 * early.store_bytes / 2
+def test_a_long_run_stays_flat_and_replays(store):
+    readings, digest = endure(store, ACTIONS, 1000)
+    assert_flat(readings)
+    assert readings[-1].store_bytes / PARTS <= 1.1 * readings[1].store_bytes / 2
 
-        replayed = cartwright_json("replay", "long", "--store", store, timeout=7200)
-        print(replayed)
-        assert replayed["identical"] and replayed["entries"] > ACTIONS
-        server = Host("serve", GAME_GB, "--run", "long", "--store", store)
-        try:
-            assert server.guest("viewer").digest() == digest
-        finally:
-            server.close()
+    replayed = cartwright_json("replay", "long", "--store", store, timeout=7200)
+    print(replayed)
+    assert replayed["identical"] and replayed["entries"] > ACTIONS
+    server = Host("serve", GAME_GB, "--run", "long", "--store", store)
+    try:
+        assert server.guest("viewer").digest() == digest
+    finally:
+        server.close()

@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <civetweb.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <openssl/rand.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -140,6 +141,9 @@ static bool start_civetweb(cw_http *http, const char *host, int *port, int pem, 
                                      .init_connection = cw_http_on_connect,
                                      .connection_close = cw_http_on_close,
                                      .log_message = keep_complaint};
+    /* Each of the allocator's arenas keeps the most that was ever asked of it, and connections
+     * come to each thread in turn. There would be eight arenas for each processor. */
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
     mg_init_library(pem >= 0 ? MG_FEATURES_TLS : MG_FEATURES_DEFAULT);
     if (!(http->context = mg_start(&callbacks, http, options)))
         return cw_fail(error, CW_INVALID_ARGUMENT, "Cannot listen on %s:%d%s: %s.", host, *port,

@@ -3,6 +3,7 @@
 #include "runtime/commands/command.h"
 #include "runtime/console/picture.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -254,6 +255,7 @@ static void *show(void *context) {
     watch->showing = false;
     g_mutex_unlock(&watch->lock);
     cw_play_close(self.play);
+    malloc_trim(0); /* the next such thread may be given another of the allocator's arenas */
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&watch->lock);
     watch->threads--;
