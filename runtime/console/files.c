@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+bool cw_bytes_begin(GBytes *bytes, const char *text) {
+    size_t size, length = strlen(text);
+    const char *data = g_bytes_get_data(bytes, &size);
+    return size >= length && memcmp(data, text, length) == 0;
+}
+
 GBytes *cw_file_read(const char *path, const char *what, size_t limit, cw_error *error) {
     struct stat status;
     g_autoptr(GError) failure = NULL;
@@ -53,6 +59,10 @@ bool cw_file_write(const char *path, const void *data, size_t size, cw_error *er
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                     0666, &failure) ||
            cw_fail(error, CW_INVALID_ARGUMENT, "Cannot write %s: %s.", path, failure->message);
+}
+
+bool cw_file_write_bytes(const char *path, GBytes *bytes, cw_error *error) {
+    return cw_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
 static int by_text(const void *a, const void *b) {

@@ -11,6 +11,9 @@ static inline size_t cw_bom_size(const char *text, size_t size) {
     return size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
+/* Whether the bytes begin with this text, such as a format's magic. */
+bool cw_bytes_begin(GBytes *bytes, const char *text);
+
 /* The whole of a regular file. `what` names it in a refusal: "ROM", "battery save". */
 GBytes *cw_file_read(const char *path, const char *what, size_t limit, cw_error *error);
 
@@ -19,6 +22,7 @@ GString *cw_file_read_text(const char *path, const char *what, size_t limit, cw_
 
 /* Replaces the file at `path` in one step, and syncs it. */
 bool cw_file_write(const char *path, const void *data, size_t size, cw_error *error);
+bool cw_file_write_bytes(const char *path, GBytes *bytes, cw_error *error);
 
 /* The sorted paths of a folder's entries, each followed by `below` unless that is NULL. */
 GPtrArray *cw_folder_list(const char *folder, const char *below);

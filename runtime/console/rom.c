@@ -1,5 +1,7 @@
 #include "runtime/console/rom.h"
 
+#include "runtime/console/zip.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -48,9 +50,7 @@ static GBytes *read_image(const char *path, char **name, cw_error *error) {
     g_autoptr(GBytes) file = cw_file_read(path, "ROM", CW_MAX_ROM_SIZE, error);
     if (!file)
         return NULL;
-    size_t size;
-    const char *data = g_bytes_get_data(file, &size);
-    if (size >= 4 && (memcmp(data, "PK\3\4", 4) == 0 || memcmp(data, "PK\5\6", 4) == 0))
+    if (cw_is_zip(file))
         return cw_rom_unzip(file, path, name, error);
     *name = g_strdup(path);
     return g_steal_pointer(&file);

@@ -1,13 +1,9 @@
 /* Finding the one ROM in a zip archive that may also hold a readme, a manual or a save. */
 #include "runtime/console/rom.h"
 
-#include <archive.h>
-#include <archive_entry.h>
+#include "runtime/console/zip.h"
 
-enum { MAX_ENTRIES = 1000, CHUNK_SIZE = 64 * 1024 };
-
-typedef struct archive archive;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_read_free)
+enum { CHUNK_SIZE = 64 * 1024 };
 
 /* Systems whose ROMs have no header that we know, and so are told by their names. */
 static bool named_like_a_rom(const char *name) {
@@ -67,15 +63,14 @@ static bool take_entry(archive *zip, const char *entry_name, const char *path, G
 
 static bool find_rom(archive *zip, const char *path, GByteArray **rom, char **name,
                      cw_error *error) {
-    struct archive_entry *entry;
+    archive_entry *entry;
     int status;
-    for (int count = 0; (status = archive_read_next_header(zip, &entry)) != ARCHIVE_EOF; count++) {
+    for (int count = 0; (status = cw_zip_next(zip, &entry)) != ARCHIVE_EOF; count++) {
         if (status < ARCHIVE_WARN)
             return damaged(zip, path, error);
-        if (count == MAX_ENTRIES)
+        if (count == CW_MAX_ZIP_ENTRIES)
             return cw_fail(error, CW_BOUND_EXCEEDED, "The zip archive %s has more than %d entries.",
-                           path, MAX_ENTRIES);
-        /* A name that the locale cannot spell is only a warning. */
+                           path, CW_MAX_ZIP_ENTRIES);
         const char *entry_name = archive_entry_pathname(entry) ?: "(unnamed)";
         if (archive_entry_filetype(entry) == AE_IFREG &&
             !take_entry(zip, entry_name, path, rom, name, error))

@@ -91,8 +91,7 @@ static int export_checkpoint(cw_invocation *call) {
     const char *file = call->arguments[2];
     g_autoptr(cw_checkpoint) checkpoint = cw_check_output(call, file) ? load_named(call) : NULL;
     g_autoptr(GBytes) bytes = checkpoint ? choose_part(call, checkpoint, file) : NULL;
-    if (!bytes ||
-        !cw_file_write(file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &call->error))
+    if (!bytes || !cw_file_write_bytes(file, bytes, &call->error))
         return cw_exit_for_error(call);
     int64_t frame = cw_json_int(checkpoint->info, "frame", 0);
     return cw_finish(call,

@@ -94,7 +94,7 @@ static bool play_frames(cw_movie_cursor *cursor, cw_play *play, uint64_t end, cw
 
 static bool write_screenshot(const cw_play *play, const char *path, int scale, cw_error *error) {
     g_autoptr(GBytes) png = cw_screen_png(cw_play_screen(play), scale);
-    return cw_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), error);
+    return cw_file_write_bytes(path, png, error);
 }
 
 static int report_playing(cw_invocation *call, const cw_movie_cursor *cursor, cw_play *play) {

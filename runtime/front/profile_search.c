@@ -61,7 +61,7 @@ static bool save_picture(const searching *job, const char *path, cw_error *error
         return cw_fail(error, CW_INVALID_ARGUMENT, "A picture's name ends in .png, unlike %s.",
                        path);
     g_autoptr(GBytes) png = cw_screen_png(job->play->console->memory.screen, 1);
-    return cw_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), error);
+    return cw_file_write_bytes(path, png, error);
 }
 
 static bool is(const char *verb, const char *name) {

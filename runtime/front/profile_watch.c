@@ -111,7 +111,7 @@ static void save_picture(watching *job) {
     }
     g_autoptr(GBytes) png = cw_screen_png(job->play->console->memory.screen, 1);
     cw_error error;
-    bool saved = cw_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), &error);
+    bool saved = cw_file_write_bytes(path, png, &error);
     g_snprintf(job->notice, sizeof job->notice, "%s%s", saved ? "Wrote " : "",
                saved ? path : error.message);
 }

@@ -100,8 +100,7 @@ static bool write_outputs(cw_invocation *call, const cw_trial *trial, json_t *un
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
         const char *path = cw_option_text(call, outputs[i].option);
         g_autoptr(GBytes) bytes = path && trial->console ? outputs[i].make(trial) : NULL;
-        if (bytes && !cw_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                                    &call->error))
+        if (bytes && !cw_file_write_bytes(path, bytes, &call->error))
             return false;
         if (path && !bytes) {
             fprintf(stderr, "cartwright: There is nothing to write for --%s.\n", outputs[i].option);

@@ -60,7 +60,7 @@ cw_bitmap *cw_bitmap_read(const char *path, cw_error *error) {
 
 bool cw_bitmap_write(const cw_bitmap *bitmap, const char *path, cw_error *error) {
     g_autoptr(GBytes) png = cw_rgba_png(cw_bitmap_view(bitmap));
-    return cw_file_write(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), error);
+    return cw_file_write_bytes(path, png, error);
 }
 
 void cw_bitmap_paste(cw_bitmap *onto, int x, int y, cw_screen from, cw_rect part) {

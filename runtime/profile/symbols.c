@@ -96,8 +96,7 @@ static bool read_sym(symbols *table, const char *path, cw_error *error) {
 static bool read_symbols(symbols *table, const char *path, cw_error *error) {
     if (!(table->contents = cw_file_read(path, "symbol file", MAX_FILE_SIZE, error)))
         return false;
-    if (g_bytes_get_size(table->contents) >= SELFMAG &&
-        memcmp(g_bytes_get_data(table->contents, NULL), ELFMAG, SELFMAG) == 0)
+    if (cw_bytes_begin(table->contents, ELFMAG))
         read_elf(table);
     else if (!read_sym(table, path, error))
         return false;

@@ -51,8 +51,7 @@ GBytes *cw_checkpoint_encode(const cw_checkpoint *checkpoint) {
 }
 
 bool cw_checkpoint_is_file(GBytes *bytes) {
-    return g_bytes_get_size(bytes) >= MAGIC_SIZE &&
-           memcmp(g_bytes_get_data(bytes, NULL), MAGIC, MAGIC_SIZE) == 0;
+    return cw_bytes_begin(bytes, MAGIC);
 }
 
 /* A block with an unknown tag is passed over. */

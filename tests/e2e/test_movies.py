@@ -208,7 +208,7 @@ SAME_AS_CLEAN = {
     "four score": fm2([line[:-1] + "........|........||" for line in LINES], "fourscore 1"),
     "binary": fm2([], "binary 1").encode() + binary_frames(LINES),
     "project": fm2([], f"binary 1\nlength {len(LINES)}").encode() + binary_frames(LINES) + b"more",
-    "zipped": archive({"readme.txt": "Hello", "a/Run.FM2": CLEAN, "__MACOSX/a/._Run.FM2": "x"}),
+    "zipped": archive({"readme.txt": "Hello", "a/Rün.FM2": CLEAN, "__MACOSX/a/._Run.FM2": "x"}),
     "bk2 as saved by hand": archive(
         {
             "run/header.txt": "\ufeff# a remark\r\nPlatform  NES \r\n",

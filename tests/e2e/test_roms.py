@@ -55,7 +55,7 @@ def bad_roms(folder):
         (plain("big.gba", GBA.ljust(32 * 2**20 + 1, b"\0")), "at most 32 MiB"),
         (huge, "too large"),
         (zipped(folder / "none.zip", {"a.txt": "x"}), "holds no ROM"),
-        (zipped(folder / "two.zip", {"a.gb": GB, "b.gba": GBA}), "(a.gb, b.gba)"),
+        (zipped(folder / "two.zip", {"a.gb": GB, "é.gba": GBA}), "(a.gb, é.gba)"),
         (zipped(folder / "bomb.zip", {"a.gb": GB.ljust(40 * 2**20, b"\0")}), "limit is 8 MiB"),
         (plain("cut.zip", whole[: len(whole) // 2]), "Cannot unpack"),
     ]

@@ -2,6 +2,7 @@
 #include "runtime/tools/movie/format.h"
 
 #include "runtime/console/clock.h"
+#include "runtime/console/zip.h"
 
 #include <xxhash.h>
 
@@ -143,16 +144,12 @@ static const char *choose_member(const char *path) {
     return format_named(extension) ? WRAPPED : cw_bk2_member(path);
 }
 
-static bool has_magic(GBytes *file, const char magic[4]) {
-    return g_bytes_get_size(file) >= 4 && memcmp(g_bytes_get_data(file, NULL), magic, 4) == 0;
-}
-
 static bool read_any(cw_movie *movie, GBytes *file, bool may_be_wrapped, cw_error *error) {
     if (g_bytes_get_size(file) == 0)
         return cw_movie_refuse(error, "it is empty");
-    if (has_magic(file, "VBM\x1A"))
+    if (cw_bytes_begin(file, "VBM\x1A"))
         return cw_vbm_read(movie, file, error);
-    if (!has_magic(file, "PK\3\4") && !has_magic(file, "PK\5\6"))
+    if (!cw_is_zip(file))
         return cw_fm2_read(movie, file, error);
     g_autoptr(GHashTable) members = cw_movie_unzip(file, choose_member, error);
     if (!members)
@@ -197,7 +194,7 @@ static bool is_run_file(const char *path) {
     g_autoptr(GMappedFile) mapped =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
     g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    return bytes && has_magic(bytes, "SQLi");
+    return bytes && cw_bytes_begin(bytes, "SQLi");
 }
 
 cw_movie *cw_movie_read(const char *path, cw_error *error) {
@@ -258,5 +255,5 @@ GBytes *cw_movie_encode(const cw_movie *movie, const char *extension, cw_error *
 bool cw_movie_write(const cw_movie *movie, const char *path, cw_error *error) {
     g_autofree char *extension = cw_rom_extension(path);
     g_autoptr(GBytes) file = cw_movie_encode(movie, extension, error);
-    return file && cw_file_write(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error);
+    return file && cw_file_write_bytes(path, file, error);
 }

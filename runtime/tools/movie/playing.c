@@ -29,9 +29,7 @@ cw_console_options cw_movie_console_options(const cw_movie *movie, cw_console_op
 static char *write_save(GBytes *save, cw_error *error) {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cartwright-XXXXXX.sav", NULL);
     close(g_mkstemp(path));
-    return cw_file_write(path, g_bytes_get_data(save, NULL), g_bytes_get_size(save), error)
-               ? g_steal_pointer(&path)
-               : NULL;
+    return cw_file_write_bytes(path, save, error) ? g_steal_pointer(&path) : NULL;
 }
 
 cw_play *cw_movie_open_play(const cw_movie *movie, cw_rom *rom, const cw_play_options *options,

@@ -1,18 +1,12 @@
 /* The lines of a movie's text, however an editor saved it. */
 #include "runtime/tools/movie/format.h"
 
-static bool starts_with(GBytes *bytes, const char *mark) {
-    size_t size, length = strlen(mark);
-    const char *data = g_bytes_get_data(bytes, &size);
-    return size >= length && memcmp(data, mark, length) == 0;
-}
-
 GBytes *cw_movie_text(GBytes *file) {
     size_t size, converted_size;
     const char *data = g_bytes_get_data(file, &size);
     size_t mark = cw_bom_size(data, size);
     char *converted =
-        starts_with(file, "\xFF\xFE") || starts_with(file, "\xFE\xFF")
+        cw_bytes_begin(file, "\xFF\xFE") || cw_bytes_begin(file, "\xFE\xFF")
             ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &converted_size, NULL)
             : NULL;
     return converted ? g_bytes_new_take(converted, converted_size)

@@ -1,15 +1,9 @@
 /* The archives and packed streams in movie files, each within a limit. */
 #include "runtime/tools/movie/format.h"
 
-#include <archive.h>
-#include <archive_entry.h>
+#include "runtime/console/zip.h"
 
-enum { MAX_ENTRIES = 1000, CHUNK_SIZE = 64 * 1024 };
-
-typedef struct archive archive;
-typedef struct archive_entry archive_entry;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive, archive_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive_entry, archive_entry_free)
+enum { CHUNK_SIZE = 64 * 1024 };
 
 static bool damaged(archive *packed, cw_error *error) {
     g_autofree char *cause = g_strdup(archive_error_string(packed) ?: "unknown cause");
@@ -49,11 +43,12 @@ static bool read_members(archive *zip, cw_member_chooser *choose, GHashTable *me
     archive_entry *entry;
     size_t total = 0;
     int status;
-    for (int count = 0; (status = archive_read_next_header(zip, &entry)) != ARCHIVE_EOF; count++) {
+    for (int count = 0; (status = cw_zip_next(zip, &entry)) != ARCHIVE_EOF; count++) {
         if (status < ARCHIVE_WARN)
             return damaged(zip, error);
-        if (count == MAX_ENTRIES)
-            return cw_fail(error, CW_BOUND_EXCEEDED, "it has more than %d entries", MAX_ENTRIES);
+        if (count == CW_MAX_ZIP_ENTRIES)
+            return cw_fail(error, CW_BOUND_EXCEEDED, "it has more than %d entries",
+                           CW_MAX_ZIP_ENTRIES);
         const char *key = choose(archive_entry_pathname(entry) ?: "");
         if (!key || archive_entry_filetype(entry) != AE_IFREG)
             continue;
