@@ -90,17 +90,21 @@ static bool check_inputs(const cw_core *core, const cw_input *inputs, size_t cou
                    CW_MAX_STEP_FRAMES, frames);
 }
 
-bool cw_play_step(cw_play *play, const cw_input *inputs, size_t count, cw_error *error) {
-    if (!check_inputs(play->console->core, inputs, count, error))
-        return false;
+bool cw_play_run(cw_play *play, const char *method, const cw_input *inputs, size_t count,
+                 cw_error *error) {
     if (!play->run)
         return cw_console_run(play->console, inputs, count, error);
     if (!cw_play_begin(play, error))
         return false;
     cw_action action = cw_action_begin(&play->spent, NULL, CW_MAX_STEP_FRAMES, 0, NULL, error);
     bool done = cw_action_run(&action, inputs, count);
-    cw_deed deed = {.method = "step", .params = "{}", .result = "{}"};
+    cw_deed deed = {.method = method, .params = "{}", .result = "{}"};
     return play->spent.frames > 0 && cw_play_record(play, &deed, error) && done;
+}
+
+bool cw_play_step(cw_play *play, const cw_input *inputs, size_t count, cw_error *error) {
+    return check_inputs(play->console->core, inputs, count, error) &&
+           cw_play_run(play, CW_STEP_METHOD, inputs, count, error);
 }
 
 uint64_t cw_play_frame(const cw_play *play) {

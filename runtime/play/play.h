@@ -55,6 +55,12 @@ void cw_play_set_side(cw_play *play, const char *key, json_t *value);
 /* Replaces `side` with what this JSON text holds; an empty text is none. */
 void cw_play_load_side(cw_play *play, const char *text, size_t size);
 
+/* Runs inputs that are not checked, and journals them as one of these methods. */
+#define CW_STEP_METHOD "step"
+#define CW_MOVIE_METHOD "movie"
+bool cw_play_run(cw_play *play, const char *method, const cw_input *inputs, size_t count,
+                 cw_error *error);
+
 /* A power cycle, which forgets the profile's memo. It is not recorded. */
 bool cw_play_reset(cw_play *play, cw_error *error);
 

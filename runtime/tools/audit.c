@@ -313,7 +313,8 @@ static bool press(audit *job, const cw_entry *entry, cw_error *error) {
         count(job->used, "operator_inputs", 1);
         count(job->used, "operator_frames", (int64_t)frames);
     }
-    if (!cw_is_raw_command(entry->method) && strcmp(entry->method, "step") != 0) {
+    if (!cw_is_raw_command(entry->method) && strcmp(entry->method, CW_STEP_METHOD) != 0 &&
+        strcmp(entry->method, CW_MOVIE_METHOD) != 0) {
         g_autofree char *method = g_utf8_make_valid(entry->method, -1);
         count(json_object_get(job->used, "composite_actions"), method, 1);
     }

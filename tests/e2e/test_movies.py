@@ -182,6 +182,8 @@ def test_the_reset_button_keeps_ram_and_a_power_cycle_does_not(saved, after, sto
     assert (ram.warm, ram.frames, ram.scene) == (warm, 2, 0)
     assert game.read_memory(address=BOOTS, length=1)["hex"] == "02"
     assert cartwright_json("replay", "mine", "--store", store)["identical"]
+    used = cartwright_json("runs", "verify", "mine", "--store", store)["used"]
+    assert (used["resets"], used["composite_actions"]) == (1, {})
     cartwright("movie", "export", "mine", movie.with_suffix(".fm2"), "--store", store)
     assert frames_of(movie.with_suffix(".fm2")) == frames_of(movie)
 

@@ -89,14 +89,8 @@ bool cw_movie_run(cw_console *console, const cw_input *inputs, size_t count, cw_
     return run_with(&(player){run_console, cycle_console}, console, inputs, count, error);
 }
 
-static bool run_play(void *target, const cw_input *inputs, size_t count, cw_error *error) {
-    cw_play *play = target;
-    if (!cw_play_begin(play, error))
-        return false;
-    cw_action action = cw_action_begin(&play->spent, NULL, ENTRY_FRAMES, 0, NULL, error);
-    bool done = cw_action_run(&action, inputs, count);
-    cw_deed deed = {.method = "movie", .params = "{}", .result = "{}"};
-    return play->spent.frames > 0 && cw_play_record(play, &deed, error) && done;
+static bool run_play(void *play, const cw_input *inputs, size_t count, cw_error *error) {
+    return cw_play_run(play, CW_MOVIE_METHOD, inputs, count, error);
 }
 
 static bool cycle_play(void *play, cw_error *error) {
