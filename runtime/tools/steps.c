@@ -14,7 +14,9 @@ static GStrv split(const char *text, const char *separators) {
 }
 
 GStrv cw_steps_split(const char *line) {
-    g_autofree char *code = g_strndup(line, strcspn(line, "#"));
+    g_autofree char *code = g_strdup(line);
+    for (char *comment = code; (comment = strchr(comment, '#'));)
+        memset(comment, ' ', strcspn(comment, "\n"));
     return split(code, ";\n");
 }
 

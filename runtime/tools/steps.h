@@ -10,7 +10,8 @@ typedef struct cw_step {
     uint32_t hold_frames, settle_frames;
 } cw_step;
 
-/* The parts of a line between semicolons, without a comment after #. None is empty. */
+/* The parts between semicolons or lines, without the comments from # to a line's end. None is
+ * empty. */
 GStrv cw_steps_split(const char *line);
 
 /* "press BUTTONS [HOLD [SETTLE]]" or "wait FRAMES". `available` are the system's buttons. */

@@ -91,6 +91,7 @@ def test_a_window_and_each_source_of_inputs_give_the_same_frames(lines, tmp_path
     assert "first_difference" not in report and not report["identical"]
     (tmp_path / "steps").write_bytes(b"\xef\xbb\xbf# go\r\n" + PLAY.replace(";", "\r\n").encode())
     assert trace(GAME_GB, "--steps", tmp_path / "steps", *EVERYTHING) == lines
+    assert trace(GAME_GB, "--play", PLAY.replace(";", " # so; far\n"), *EVERYTHING) == lines
     assert trace(GAME_GB, "--inputs", tmp_path / "a", *EVERYTHING) == lines
 
 
