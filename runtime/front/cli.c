@@ -1,5 +1,6 @@
 #include "runtime/front/cli.h"
 
+#include <float.h>
 #include <glib/gstdio.h>
 #include <popt.h>
 #include <stdlib.h>
@@ -179,7 +180,7 @@ int cw_exit_for_error(const cw_invocation *call) {
 }
 
 void cw_print_json(const json_t *value) {
-    json_dumpf(value, stdout, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+    json_dumpf(value, stdout, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
     putchar('\n');
 }
 

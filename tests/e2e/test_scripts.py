@@ -67,6 +67,10 @@ def test_a_signal_stops_a_script_cleanly(command, store, loop):
     assert newest["frame"] == run["frame"] > 0
 
 
+def test_a_result_keeps_its_digits(command):
+    assert cartwright_json(*command("return { 1234567.5, 0.1 }"))["result"] == [1234567.5, 0.1]
+
+
 def test_print_shows_a_table_as_json(command):
     source = """
         local loop = {} loop.self = loop
