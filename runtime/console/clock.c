@@ -5,12 +5,14 @@ static bool in_range(int64_t instant) {
 }
 
 bool cw_clock_parse(const char *text, int64_t *instant, cw_error *error) {
-    const char *padding = strlen(text) == strlen("2024-01-01")         ? "T00:00:00"
-                          : strlen(text) == strlen("2024-01-01T12:00") ? ":00"
-                                                                       : "";
-    g_autofree char *whole = g_strconcat(text, padding, NULL);
+    /* GLib wants a time with seconds. */
+    static const char *const paddings[] = {"", ":00", "T00:00:00"};
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) parsed = g_date_time_new_from_iso8601(whole, utc);
+    g_autoptr(GDateTime) parsed = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(paddings) && !parsed; i++) {
+        g_autofree char *whole = g_strconcat(text, paddings[i], NULL);
+        parsed = g_date_time_new_from_iso8601(whole, utc);
+    }
     if (!parsed)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "The clock \"%.64s\" is not an ISO 8601 time such as 2024-01-01T12:00:00Z.",

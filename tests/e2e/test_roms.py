@@ -92,3 +92,8 @@ def test_another_revision_is_visual_and_gives_both_digests(tmp_path):
     assert (info["mode"], info["profile"]) == ("visual", None)
     assert hashlib.sha256(revised).hexdigest() in info["mode_reason"]
     assert hashlib.sha256(GB).hexdigest() in info["mode_reason"]
+
+
+@pytest.mark.parametrize("text", ["2030-05-06", "20300506", "2030-05-06 00:00", "20300506T000000Z"])
+def test_a_clock_is_read_in_each_of_its_forms(text):
+    assert cartwright_json("info", GAME_GB, "--clock", text)["clock"] == "2030-05-06T00:00:00Z"
