@@ -1,5 +1,7 @@
 #include "runtime/actions/action.h"
 
+#include "runtime/console/buttons.h"
+
 enum { POLL_FRAMES = 2, STEADY_POLLS = 2, TRANSITION_FRAMES = 240 };
 enum { SPARE_PRESSES = 200, HURRY_FRAMES = 16 };
 
@@ -50,12 +52,7 @@ static bool run_out(cw_action *action) {
 }
 
 static void log_input(cw_spending *spent, cw_input input) {
-    GArray *inputs = spent->inputs;
-    cw_input *last = inputs->len ? &g_array_index(inputs, cw_input, inputs->len - 1) : NULL;
-    if (last && memcmp(last->buttons, input.buttons, sizeof input.buttons) == 0)
-        last->frames += input.frames;
-    else
-        g_array_append_val(inputs, input);
+    cw_inputs_push(spent->inputs, input);
     spent->frames += input.frames;
     spent->released_frames = input.buttons[0] ? 0 : spent->released_frames + input.frames;
 }

@@ -131,13 +131,16 @@ static json_t *check_value(const cw_param *param, json_t *value, json_t *details
     }
 }
 
+/* `name` is NULL for a value past the last parameter. */
 static bool refuse_unknown(const cw_command *command, const char *name, cw_error *error) {
     g_autoptr(GString) names = g_string_new("");
     const cw_param *param;
     for (size_t i = 0; (param = cw_command_param(command, i)); i++)
         g_string_append_printf(names, "%s%s", i ? ", " : "", param->name);
-    return cw_fail(error, CW_INVALID_ARGUMENT, "%s has no parameter `%.64s`. It takes: %s.",
-                   command->name, name, names->len ? names->str : "none");
+    return cw_fail(error, CW_INVALID_ARGUMENT,
+                   name ? "%s has no parameter `%.64s`. It takes: %s."
+                        : "%s got too many values.%s It takes: %s.",
+                   command->name, name ?: "", names->len ? names->str : "none");
 }
 
 /* In order, with one text for a list of one, and an object at the end for the rest by name. */
@@ -152,7 +155,7 @@ static json_t *name_positions(const cw_command *command, const json_t *list, cw_
             json_object_set_new(named, param->name, json_pack("[O]", value));
         else if (param)
             json_object_set(named, param->name, value);
-        else if (!refuse_unknown(command, "after the last", error))
+        else if (!refuse_unknown(command, NULL, error))
             return NULL;
     }
     return json_incref(named);

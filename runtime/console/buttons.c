@@ -43,3 +43,20 @@ bool cw_buttons_from_json(const json_t *names, uint16_t available, uint16_t *cho
     }
     return true;
 }
+
+bool cw_buttons_from_text(const char *text, uint16_t available, uint16_t *chord, cw_error *error) {
+    g_auto(GStrv) parts = g_strsplit(text, "+", -1);
+    json_auto_t *names = json_array();
+    for (char **part = parts; *part; part++)
+        json_array_append_new(names, cw_json_string(g_strstrip(*part)));
+    return cw_buttons_from_json(names, available, chord, error);
+}
+
+void cw_inputs_push(GArray *inputs, cw_input input) {
+    cw_input *last = inputs->len ? &g_array_index(inputs, cw_input, inputs->len - 1) : NULL;
+    if (last && memcmp(last->buttons, input.buttons, sizeof input.buttons) == 0 &&
+        input.frames <= UINT32_MAX - last->frames)
+        last->frames += input.frames;
+    else if (input.frames)
+        g_array_append_val(inputs, input);
+}

@@ -1,4 +1,4 @@
-/* The names of buttons. */
+/* Buttons: their names, and lists of what was held. */
 #ifndef CW_BUTTONS_H
 #define CW_BUTTONS_H
 
@@ -15,5 +15,10 @@ json_t *cw_buttons_to_json(uint16_t buttons);
 /* The chord that a list of names makes. Refuses a name that is not among `available`. */
 bool cw_buttons_from_json(const json_t *names, uint16_t available, uint16_t *chord,
                           cw_error *error);
+/* The same for a text such as "up+a". */
+bool cw_buttons_from_text(const char *text, uint16_t available, uint16_t *chord, cw_error *error);
+
+/* Appends to an array of cw_input, joining equal neighbours. */
+void cw_inputs_push(GArray *inputs, cw_input input);
 
 #endif

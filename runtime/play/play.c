@@ -116,11 +116,8 @@ uint16_t cw_play_buttons(const cw_play *play) {
 }
 
 bool cw_play_chord(const cw_play *play, const char *chord, uint16_t *buttons, cw_error *error) {
-    g_auto(GStrv) parts = g_strsplit(g_ascii_strcasecmp(chord, "noop") ? chord : "", "+", -1);
-    json_auto_t *names = json_array();
-    for (char **part = parts; *part; part++)
-        json_array_append_new(names, cw_json_string(g_strstrip(*part)));
-    return cw_buttons_from_json(names, cw_play_buttons(play), buttons, error);
+    return cw_buttons_from_text(g_ascii_strcasecmp(chord, "noop") ? chord : "",
+                                cw_play_buttons(play), buttons, error);
 }
 
 bool cw_play_alive(const cw_play *play, cw_error *error) {

@@ -11,7 +11,7 @@ typedef struct cw_checkpoint {
     int64_t seq; /* the journal entry that it follows; -1 for one from elsewhere */
     char *kind;  /* "start", "manual", "auto", "left" (by a restore or reset), "imported" */
     char *label;
-    json_t *info;    /* frame, created, rom, core, notes */
+    json_t *info;    /* frame, created, rom, core */
     GBytes *state;   /* a snapshot */
     GBytes *save;    /* the battery save, which outlives the core; or NULL */
     GBytes *picture; /* PNG, or NULL */

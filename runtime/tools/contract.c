@@ -105,72 +105,76 @@ char *cw_milestone_describe(const json_t *milestone) {
 }
 
 static bool begin_judging(cw_onlooker *onlooker, cw_play *play, cw_error *error) {
-    cw_judge *judge = (cw_judge *)onlooker;
-    const char *wanted = cw_json_text(json_object_get(judge->contract, "profile"), "id");
+    cw_referee *referee = (cw_referee *)onlooker;
+    const char *wanted = cw_json_text(json_object_get(referee->contract, "profile"), "id");
     if (wanted && play->profile && strcmp(wanted, play->profile->id) != 0)
         return cw_fail(error, CW_INVALID_ARGUMENT,
                        "The contract speaks of another profile than %s. Give it with --profile.",
                        play->profile->id);
     json_auto_t *names = json_array();
     json_t *milestone;
-    json_array_foreach(json_object_get(judge->contract, "milestones"), judge->count, milestone) {
+    json_array_foreach(json_object_get(referee->contract, "milestones"), referee->count,
+                       milestone) {
         json_array_append(names, json_object_get(milestone, "field"));
-        judge->least[judge->count] =
+        referee->least[referee->count] =
             cw_json_int(milestone, "equals", cw_json_int(milestone, "at_least", INT64_MIN));
-        judge->most[judge->count] =
+        referee->most[referee->count] =
             cw_json_int(milestone, "equals", cw_json_int(milestone, "at_most", INT64_MAX));
     }
-    judge->gauges = cw_gauges_new(play, names, json_object_get(judge->contract, "channels"), error);
-    return judge->gauges;
+    referee->gauges =
+        cw_gauges_new(play, names, json_object_get(referee->contract, "channels"), error);
+    return referee->gauges;
 }
 
 static bool award(cw_onlooker *onlooker, cw_play *play, cw_error *error) {
-    cw_judge *judge = (cw_judge *)onlooker;
-    cw_progress *now = &judge->now;
-    if (!cw_gauges_read(judge->gauges, play, error))
+    cw_referee *referee = (cw_referee *)onlooker;
+    cw_progress *now = &referee->now;
+    if (!cw_gauges_read(referee->gauges, play, error))
         return false;
-    for (size_t i = 0; i < judge->count; i++) {
-        int64_t value = judge->gauges->values[i];
-        bool holds = judge->gauges->valid[i] && value >= judge->least[i] && value <= judge->most[i];
+    for (size_t i = 0; i < referee->count; i++) {
+        int64_t value = referee->gauges->values[i];
+        bool holds =
+            referee->gauges->valid[i] && value >= referee->least[i] && value <= referee->most[i];
         now->armed[i] |= !holds;
         if (holds && now->armed[i] && !now->reached[i] &&
-            (judge->in_any_order || i == now->earned)) {
+            (referee->in_any_order || i == now->earned)) {
             now->reached[i] = true;
             now->frames[i] = cw_play_frame(play);
             now->earned++;
         }
     }
-    if (now->earned > judge->best.earned)
-        judge->best = *now;
-    onlooker->satisfied = judge->best.earned == judge->count;
+    if (now->earned > referee->best.earned)
+        referee->best = *now;
+    onlooker->satisfied = referee->best.earned == referee->count;
     return true;
 }
 
-cw_judge *cw_judge_new(const json_t *contract, bool in_any_order) {
-    cw_judge *judge = g_new0(cw_judge, 1);
-    judge->onlooker =
-        (cw_onlooker){begin_judging, award, &judge->now, .memory_size = sizeof judge->now};
-    judge->contract = contract;
-    judge->in_any_order = in_any_order;
-    return judge;
+cw_referee *cw_referee_new(const json_t *contract, bool in_any_order) {
+    cw_referee *referee = g_new0(cw_referee, 1);
+    referee->onlooker =
+        (cw_onlooker){begin_judging, award, &referee->now, .memory_size = sizeof referee->now};
+    referee->contract = contract;
+    referee->in_any_order = in_any_order;
+    return referee;
 }
 
-void cw_judge_free(cw_judge *judge) {
-    if (judge)
-        cw_gauges_free(judge->gauges);
-    g_free(judge);
+void cw_referee_free(cw_referee *referee) {
+    if (referee)
+        cw_gauges_free(referee->gauges);
+    g_free(referee);
 }
 
-static void add_verdict(json_t *report, const cw_judge *judge) {
-    json_t *milestones = json_deep_copy(json_object_get(judge->contract, "milestones")), *milestone;
-    size_t i, earned = judge->best.earned;
+static void add_verdict(json_t *report, const cw_referee *referee) {
+    json_t *milestones = json_deep_copy(json_object_get(referee->contract, "milestones")),
+           *milestone;
+    size_t i, earned = referee->best.earned;
     json_array_foreach(milestones, i, milestone) {
         cw_json_set_flag(milestone, "earned", i < earned);
         if (i < earned)
-            cw_json_set_int(milestone, "frame", (int64_t)judge->best.frames[i]);
+            cw_json_set_int(milestone, "frame", (int64_t)referee->best.frames[i]);
     }
     json_object_set_new(report, "milestones", milestones);
-    if (earned == judge->count)
+    if (earned == referee->count)
         return;
     g_autofree char *missed = cw_milestone_describe(json_array_get(milestones, earned));
     cw_json_set_flag(report, "accepted", false);
@@ -182,19 +186,19 @@ static void add_verdict(json_t *report, const cw_judge *judge) {
 
 json_t *cw_contract_verify(const json_t *contract, cw_run *run, cw_rom *rom,
                            const cw_play_options *options, cw_error *error) {
-    g_autoptr(cw_judge) judge = cw_judge_new(contract, false);
+    g_autoptr(cw_referee) referee = cw_referee_new(contract, false);
     json_auto_t *start = cw_audit_start(json_object_get(contract, "start"));
     json_t *report = cw_audit(
-        run, rom, &(cw_audit_options){*options, &judge->onlooker, start, GRACE_FRAMES}, error);
+        run, rom, &(cw_audit_options){*options, &referee->onlooker, start, GRACE_FRAMES}, error);
     if (!report)
         return NULL;
     bool is_sound = cw_json_flag(report, "accepted");
-    cw_json_set_int(report, "earned", is_sound ? (int64_t)judge->best.earned : 0);
+    cw_json_set_int(report, "earned", is_sound ? (int64_t)referee->best.earned : 0);
     cw_json_set_int(report, "of",
                     (int64_t)json_array_size(json_object_get(contract, "milestones")));
     cw_json_set_int(report, "calibrated_frames",
                     cw_json_int(json_object_get(contract, "calibration"), "frames", 0));
     if (is_sound)
-        add_verdict(report, judge);
+        add_verdict(report, referee);
     return report;
 }

@@ -25,7 +25,7 @@ typedef struct cw_progress {
 } cw_progress;
 
 /* The onlooker that awards milestones. */
-typedef struct cw_judge {
+typedef struct cw_referee {
     cw_onlooker onlooker;
     const json_t *contract;
     bool in_any_order;
@@ -33,11 +33,11 @@ typedef struct cw_judge {
     size_t count;
     int64_t least[CW_MAX_MILESTONES], most[CW_MAX_MILESTONES];
     cw_progress now, best; /* along the present line of play; along the one that got furthest */
-} cw_judge;
+} cw_referee;
 
-cw_judge *cw_judge_new(const json_t *contract, bool in_any_order);
-void cw_judge_free(cw_judge *judge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_judge, cw_judge_free)
+cw_referee *cw_referee_new(const json_t *contract, bool in_any_order);
+void cw_referee_free(cw_referee *referee);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cw_referee, cw_referee_free)
 
 /* cw_audit's report, with `earned`, `of`, `milestones` and `calibrated_frames`. It is accepted only
  * if all are earned. */

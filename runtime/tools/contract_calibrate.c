@@ -13,12 +13,11 @@ typedef struct policy {
     policy_kind kind;
     uint16_t buttons;
     uint32_t seed;
-    cw_judge *judge;
+    cw_referee *referee;
     cw_error error;
 } policy;
 
 typedef struct calibration {
-    const json_t *contract;
     cw_rom *rom;
     cw_play_options options;
     int64_t frames;
@@ -51,7 +50,7 @@ static void choose_step(const policy *player, uint32_t number, GRand *random, cw
 static void play_policy(void *item, void *context) {
     policy *player = item;
     const calibration *job = context;
-    cw_onlooker *onlooker = &player->judge->onlooker;
+    cw_onlooker *onlooker = &player->referee->onlooker;
     cw_error error;
     g_autoptr(GRand) random = g_rand_new_with_seed(player->seed);
     g_autoptr(cw_play) play = cw_play_open(job->rom, &job->options, &error);
@@ -70,7 +69,7 @@ static void play_policy(void *item, void *context) {
 }
 
 static void clear_policy(void *item) {
-    cw_judge_free(((policy *)item)->judge);
+    cw_referee_free(((policy *)item)->referee);
 }
 
 static GArray *list_policies(uint16_t available) {
@@ -118,7 +117,7 @@ static void drop_reached(json_t *contract, const GArray *policies, int64_t frame
         const char *by = NULL;
         for (guint j = 0; j < policies->len && !by; j++) {
             const policy *player = &g_array_index(policies, policy, j);
-            by = player->judge->now.reached[i] ? player->name : NULL;
+            by = player->referee->now.reached[i] ? player->name : NULL;
         }
         if (by)
             cw_json_set_text(milestone, "earned_by", by);
@@ -134,7 +133,7 @@ static void drop_reached(json_t *contract, const GArray *policies, int64_t frame
 bool cw_contract_calibrate(json_t *contract, cw_rom *rom, const cw_play_options *options,
                            int64_t frames, cw_error *error) {
     const json_t *reference = json_object_get(contract, "reference");
-    calibration job = {contract, rom, *options, frames};
+    calibration job = {rom, *options, frames};
     job.options.core = options->core ?: cw_core_named_by_stranger(cw_json_text(reference, "core"));
     job.options.speed = options->speed ?: cw_speed_named(cw_json_text(reference, "speed"));
     job.options.clock = options->start ? NULL : cw_json_text(reference, "clock");
@@ -146,7 +145,7 @@ bool cw_contract_calibrate(json_t *contract, cw_rom *rom, const cw_play_options 
         g_thread_pool_new(play_policy, &job, (int)g_get_num_processors(), true, NULL);
     for (guint i = 0; i < policies->len; i++) {
         policy *player = &g_array_index(policies, policy, i);
-        player->judge = cw_judge_new(contract, true);
+        player->referee = cw_referee_new(contract, true);
         g_thread_pool_push(pool, player, NULL);
     }
     g_thread_pool_free(pool, false, true);

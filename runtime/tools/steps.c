@@ -20,10 +20,6 @@ GStrv cw_steps_split(const char *line) {
     return split(code, ";\n");
 }
 
-static GStrv words_of(const char *part) {
-    return split(part, " \t");
-}
-
 static bool parse_frames(const char *word, uint32_t min, uint32_t max, uint32_t *frames,
                          cw_error *error) {
     guint64 value = *frames;
@@ -34,16 +30,8 @@ static bool parse_frames(const char *word, uint32_t min, uint32_t max, uint32_t 
     return true;
 }
 
-static bool parse_chord(const char *word, uint16_t available, uint16_t *chord, cw_error *error) {
-    g_auto(GStrv) parts = g_strsplit(word, "+", 0);
-    json_auto_t *names = json_array();
-    for (char **part = parts; *part; part++)
-        json_array_append_new(names, json_string(*part) ?: json_string("?"));
-    return cw_buttons_from_json(names, available, chord, error);
-}
-
 bool cw_step_parse(const char *text, uint16_t available, cw_step *step, cw_error *error) {
-    g_auto(GStrv) words = words_of(text);
+    g_auto(GStrv) words = split(text, " \t");
     guint count = g_strv_length(words);
     *step = (cw_step){0};
     if (count == 2 && g_ascii_strcasecmp(words[0], "wait") == 0)
@@ -54,7 +42,7 @@ bool cw_step_parse(const char *text, uint16_t available, cw_step *step, cw_error
                        "with ; between steps.",
                        text);
     *step = (cw_step){.hold_frames = 8, .settle_frames = 16};
-    return parse_chord(words[1], available, &step->buttons, error) &&
+    return cw_buttons_from_text(words[1], available, &step->buttons, error) &&
            parse_frames(words[2], 1, MAX_HOLD_FRAMES, &step->hold_frames, error) &&
            parse_frames(count > 3 ? words[3] : NULL, 0, MAX_SETTLE_FRAMES, &step->settle_frames,
                         error);

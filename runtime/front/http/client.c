@@ -136,14 +136,6 @@ static bool post(cw_client *client, const GString *body, const char *profile) {
     return done;
 }
 
-/* A newer server may have codes that this client lacks. */
-static cw_status status_named(const char *code) {
-    for (cw_status status = CW_OK + 1; status <= CW_CONNECTION_FAILED; status++)
-        if (g_strcmp0(cw_status_code(status), code) == 0)
-            return status;
-    return CW_INVALID_ARGUMENT;
-}
-
 json_t *cw_client_call(cw_client *client, const char *method, const json_t *params,
                        const char *profile, cw_error *error) {
     json_auto_t *request = json_pack("{ss si so sO*}", "jsonrpc", "2.0", "id", 1, "method",
@@ -160,8 +152,9 @@ json_t *cw_client_call(cw_client *client, const char *method, const json_t *para
     if (json_is_object(result) || json_is_array(result))
         return json_incref(result);
     if (cw_json_text(data, "code")) {
-        cw_error_set(error, status_named(cw_json_text(data, "code")), "%s",
-                     cw_json_text(refusal, "message") ?: "The server refused.");
+        /* A newer server may have codes that this client lacks. */
+        cw_error_set(error, cw_status_named(cw_json_text(data, "code")) ?: CW_INVALID_ARGUMENT,
+                     "%s", cw_json_text(refusal, "message") ?: "The server refused.");
         return json_incref(data);
     }
     if (answered)

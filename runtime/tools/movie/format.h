@@ -6,6 +6,7 @@
 #ifndef CW_MOVIE_FORMAT_H
 #define CW_MOVIE_FORMAT_H
 
+#include "runtime/console/buttons.h"
 #include "runtime/tools/movie.h"
 
 enum { CW_MAX_MOVIE_TEXT_LINES = 100000 }; /* of a header, of comments, of subtitles */
@@ -43,8 +44,6 @@ void cw_movie_set_system(cw_movie *movie, const char *name);
 /* Takes only a name: a path would let a file choose native code to load. */
 bool cw_movie_set_core(cw_movie *movie, const char *name);
 
-/* Appends to an array of cw_input, joining equal neighbours. */
-void cw_inputs_push(GArray *inputs, cw_input input);
 /* The buttons less each pair of opposite directions. */
 uint16_t cw_without_opposites(uint16_t buttons);
 

@@ -86,15 +86,6 @@ void cw_movie_free(cw_movie *movie) {
     g_free(movie);
 }
 
-void cw_inputs_push(GArray *inputs, cw_input input) {
-    cw_input *last = inputs->len ? &g_array_index(inputs, cw_input, inputs->len - 1) : NULL;
-    if (last && memcmp(last->buttons, input.buttons, sizeof input.buttons) == 0 &&
-        input.frames <= UINT32_MAX - last->frames)
-        last->frames += input.frames;
-    else if (input.frames)
-        g_array_append_val(inputs, input);
-}
-
 uint16_t cw_without_opposites(uint16_t buttons) {
     static const uint16_t pairs[] = {CW_BUTTON_LEFT | CW_BUTTON_RIGHT,
                                      CW_BUTTON_UP | CW_BUTTON_DOWN};

@@ -18,11 +18,11 @@ static bool feed(GBytes *input) {
         g_autofree char *text = cw_milestone_describe(json_array_get(milestones, i));
         g_assert(*text);
     }
-    g_autoptr(cw_judge) judge = cw_judge_new(contract, false);
-    cw_onlooker *onlooker = &judge->onlooker;
+    g_autoptr(cw_referee) referee = cw_referee_new(contract, false);
+    cw_onlooker *onlooker = &referee->onlooker;
     if (!onlooker->begin(onlooker, game(), &error) || !onlooker->look(onlooker, game(), &error))
         return fuzz_refused(&error);
-    g_assert(judge->best.earned == 0); /* nothing has come true in one look */
+    g_assert(referee->best.earned == 0); /* nothing has come true in one look */
     return true;
 }
 
