@@ -6,12 +6,7 @@
 -- --seed N         wait N frames longer on the title screen, which changes the luck
 
 local game = require("cartwright")
-
-local options = {}
-for i = 1, #arg, 2 do
-  assert(arg[i] == "--picture" or arg[i] == "--seed", "unknown option " .. arg[i])
-  options[arg[i]:sub(3)] = assert(arg[i + 1], arg[i] .. " needs a value")
-end
+local options = require("lib.options")({ seed = 0, picture = "" })
 
 ---@param kind string
 ---@return table
@@ -92,7 +87,7 @@ local status = assert(game.status())
 assert(status.profile and status.profile.id == "lanternfall", status.mode_reason)
 print(("Playing %s (%s) on %s."):format(status.rom.title, status.rom.system, status.core.name))
 
-assert(game.advance(120 + (tonumber(options.seed) or 0)))
+assert(game.advance(120 + options.seed))
 assert(game.press("start"))
 choose("NEW GAME")
 print("Typing a name.")
@@ -124,11 +119,12 @@ print("Choosing YES.")
 hear(game.select_menu_entry("YES"))
 assert(look("fields").won == 1, "the game was not won")
 assert(game.press("a"))
-if options.picture then
+if options.picture ~= "" then
   assert(game.save_screenshot(options.picture, { scale = 3 }))
 end
 hear(game.advance_dialog())
 
 local frame = assert(game.status()).frame
-print(("Won in %d frames.%s"):format(frame, options.picture and " The ending is in " .. options.picture .. "." or ""))
+local where = options.picture ~= "" and " The ending is in " .. options.picture .. "." or ""
+print(("Won in %d frames.%s"):format(frame, where))
 return { won = true, frame = frame }
