@@ -1,5 +1,8 @@
+import subprocess
+from pathlib import Path
+
 import pytest
-from harness import Server
+from harness import BIN, Server
 from hosting import Host
 
 
@@ -7,6 +10,15 @@ from hosting import Host
 def own_data_folder(tmp_path, monkeypatch):
     """Keeps the user's own profiles out of the tests."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """What `cmake --install` gives, moved to another place."""
+    folder = tmp_path_factory.mktemp("installed")
+    install = ["cmake", "--install", Path(BIN).parent, "--prefix", folder / "first"]
+    subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "déplacé")
 
 
 @pytest.fixture

@@ -8,26 +8,18 @@ from pathlib import Path
 
 import pytest
 from harness import BIN, TOP
+from manual import take
 
 pytestmark = pytest.mark.once
 BUILD = Path(BIN).parent
+(PROGRAM,), (WITH_PKG_CONFIG,), (WITH_CMAKE,) = take("c", "c"), take("c", "sh"), take("c", "cmake")
+AS_A_PACKAGE, UNDER_A_PREFIX = take("install", "sh")
 
 
 def run(*command, **options):
     done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def example(language):
-    return re.search(rf"```{language}\n(.*?)```", (TOP / "docs/c.md").read_text(), re.S)[1]
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    run("cmake", "--install", BUILD, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "déplacé")
 
 
 @pytest.mark.parametrize("options", [[], ["--core", "gambatte"]], ids=["mgba", "gambatte"])
@@ -37,6 +29,21 @@ def test_the_demo_plays(prefix, tmp_path, options):
     assert json.loads(printed)["ok"]
     assert (tmp_path / "lanternfall-ending.png").exists()
     assert len(list(tmp_path.glob("data/cartwright/savestates/*.run"))) == 1
+
+
+def test_installing_at_home(tmp_path):
+    (tmp_path / "build").symlink_to(BUILD)
+    run("sh", "-ec", UNDER_A_PREFIX, cwd=tmp_path, env=os.environ | {"HOME": str(tmp_path)})
+    assert run(tmp_path / ".local/bin/cartwright", "--version") == run(BIN, "--version")
+
+
+@pytest.mark.heavy
+def test_the_debian_package(tmp_path):
+    """It is unpacked into a folder, in place of installing it."""
+    (tmp_path / "build").symlink_to(BUILD)
+    sudo = 'sudo() { case $3 in *.deb) dpkg-deb -x "$3" root;; *) command -v "$3";; esac; }\n'
+    path = {"PATH": f"{tmp_path}/root/usr/bin:{os.environ['PATH']}"}
+    assert "Won in" in run("sh", "-ec", sudo + AS_A_PACKAGE, cwd=tmp_path, env=os.environ | path)
 
 
 def test_nothing_leads_back_to_the_checkout(prefix):
@@ -56,17 +63,17 @@ def test_the_library_exports_what_its_headers_declare(prefix):
 
 
 def test_the_c_example_builds_with_pkg_config(prefix, tmp_path):
-    (tmp_path / "menu.c").write_text(example("c"))
+    (tmp_path / "menu.c").write_text(PROGRAM)
     (tmp_path / "prefix").symlink_to(prefix)  # pkg-config escapes what is not ASCII
     lib = tmp_path / "prefix/lib"
     paths = {"PKG_CONFIG_PATH": f"{lib}/pkgconfig", "LD_LIBRARY_PATH": str(lib)}
-    printed = run("sh", "-ec", example("sh"), cwd=tmp_path, env=os.environ | paths)
+    printed = run("sh", "-ec", WITH_PKG_CONFIG, cwd=tmp_path, env=os.environ | paths)
     assert json.loads(printed)["data"]["selected"] == "NEW GAME"
 
 
 def test_the_c_example_builds_with_cmake(prefix, tmp_path):
-    (tmp_path / "menu.c").write_text(example("c"))
-    (tmp_path / "CMakeLists.txt").write_text(example("cmake"))
+    (tmp_path / "menu.c").write_text(PROGRAM)
+    (tmp_path / "CMakeLists.txt").write_text(WITH_CMAKE)
     run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
     printed = run(tmp_path / "build/menu", prefix / "share/cartwright/tests/carts/lanternfall.gba")

@@ -1,16 +1,12 @@
 """The manual says what the product does, and the tree is laid out as it says."""
 
+import functools
 import re
-import subprocess
+import shlex
 
 import pytest
-from harness import BIN, GAME_GB, TOP, cartwright
-
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").rglob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (TOP / page).read_text(), re.S)
+from harness import TOP, cartwright
+from manual import PAGES
 
 
 def test_the_reference_is_current():
@@ -45,17 +41,68 @@ def test_an_option_without_an_effect_is_refused(command, option, cause):
     assert option.split()[0] in said and cause in said
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/playing.md"])
-def test_the_lua_examples_run(page, tmp_path):
-    (source,) = blocks(page, "lua")
-    (tmp_path / "example.lua").write_text(source)
-    assert cartwright("run", "example.lua", GAME_GB, "--no-run", cwd=tmp_path).stdout
+@functools.cache
+def helps():
+    """Each subcommand's --help, by its name."""
+    listing = cartwright("--help").stdout.split("\n\n")[2].splitlines()
+    names = [re.fullmatch(r"  (\w+(?: \w+)?) +[A-Z].*\.", line)[1] for line in listing]
+    return {name: cartwright(*name.split(), "--help").stdout for name in names}
 
 
-def test_the_shell_example_prints_what_it_shows():
-    command, shown = blocks("docs/playing.md", "console")[0].removeprefix("$ ").split("\n", 1)
-    script = command.replace("cartwright", '"$0"')
-    assert subprocess.check_output(["sh", "-c", script, BIN], cwd=TOP, text=True) == shown
+def commands(text):
+    """The words after `cartwright` in each command of the text's code blocks."""
+    start = r"^(?: {2,4}|\$ )?(?:\w+=\S+ |echo .* \| |claude .* -- )?(?:build/)?cartwright (.*)"
+    found = []
+    for line in re.findall(start, text.replace("\\\n", " "), re.M):
+        words = shlex.split(line, comments=True)
+        ends = [i for i, word in enumerate(words) if word in ("|", "||", "<", ">")]
+        found.append(words[: min(ends, default=None)])
+    return found
+
+
+def subcommand(words):
+    return words[0] if words[0] in helps() else " ".join(words[:2])
+
+
+def check_parses(words):
+    name = subcommand(words)
+    text = helps()[name]
+    takes_value = {
+        option: bool(value) for option, value in re.findall(r"^  (--\S+)( \S)?", text, re.M)
+    }
+    rest, count = iter(words[len(name.split()) :]), 0
+    for word in rest:
+        if word == "--":
+            break
+        if not word.startswith("--"):
+            count += 1
+        elif takes_value[word]:
+            next(rest)
+    usage = re.match(rf"Usage: cartwright {name} (.*?)\[OPTION", text)[1]
+    count += "--connect" in words  # which stands for the ROM
+    assert any(
+        len(re.sub(r"\[.*\]", "", form).split()) <= count
+        and (count <= len(form.split()) or "..." in form)
+        for form in usage.split(" | ")
+    ), words
+
+
+@pytest.mark.once
+def test_every_subcommands_help_has_an_example_that_parses():
+    assert {"run", "serve", "profile verify", "checkpoint pin"} <= set(helps())
+    for name, text in helps().items():
+        examples = commands(text.partition("Example:")[2])
+        assert "--json" in text and name in map(subcommand, examples)
+        for words in examples:
+            check_parses(words)
+
+
+@pytest.mark.once
+def test_every_command_in_the_manual_parses():
+    found = [words for page in PAGES for words in commands(page.read_text())]
+    assert len(found) > 30
+    for words in found:
+        check_parses(words)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,7 +1,9 @@
 """The tutorial's steps, as they are written, and the profiles that were made by them."""
 
+import contextlib
 import hashlib
 import os
+import pty
 import re
 import shutil
 import subprocess
@@ -9,6 +11,24 @@ from pathlib import Path
 
 import pytest
 from harness import BIN, GAME_GB, TOP, cartwright, cartwright_json, outside_rom
+from manual import EXAMPLES, take
+
+TAKEN = [
+    text for language in ("sh", "console", "text", "lua") for text in take("tutorial", language)
+]
+STEPS = [(language, text) for page, language, text in EXAMPLES if text in TAKEN]
+
+
+def quit_from_a_terminal(script, **options):
+    keyboard, terminal = pty.openpty()
+    ends = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
+    with subprocess.Popen(["sh", "-ec", script], **ends, **options) as process:
+        os.close(terminal)
+        with open(keyboard, "r+b", buffering=0) as user, contextlib.suppress(OSError):
+            user.read(1)
+            user.write(b"q")
+            user.read()  # until the terminal is closed
+    assert process.returncode == 0
 
 
 @pytest.mark.once
@@ -18,14 +38,14 @@ def test_the_steps_give_what_the_tutorial_shows(tmp_path):
     profile, proof = tmp_path / "mine/profile.lua", tmp_path / "mine/proof.lua"
     variables = printed = ""
     shown = 0
-    for language, text in re.findall(
-        r"```(\w+)\n(.*?)```", (TOP / "docs/tutorial.md").read_text(), re.S
-    ):
+    for language, text in STEPS:
         if language == "sh" and re.match(r"\w+=", text):
             variables += text
         elif language == "sh":
             command = ["sh", "-ec", variables + text]
             printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        elif language == "console":
+            quit_from_a_terminal(variables + text, cwd=tmp_path, env=environment)
         elif language == "text":
             assert [line for line in text.splitlines() if line not in printed] == [], printed
             shown += 1

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from harness import TOP
+from manual import PYTHON_EXAMPLES
 
 PACKAGE = TOP / "runtime/python/cartwright"
 ROWS = [line.split() for line in (PACKAGE / "system_packages.txt").read_text().splitlines()[1:]]
@@ -18,14 +19,10 @@ def run(*command, **options):
     return done.stdout
 
 
-def examples_of_the_manual():
-    return re.findall(r"```python\n(.*?)```", (TOP / "docs/python.md").read_text(), re.DOTALL)
-
-
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    for example in examples_of_the_manual():
+    for example in PYTHON_EXAMPLES:
         exec(example, names)
     assert len(list(tmp_path.glob("runs/**/*.*"))) > 0
 
@@ -77,7 +74,7 @@ def test_a_clean_install_plays_the_game(source, tmp_path):
     run(*pip, "install", wanted, "mypy", **clean)
     shutil.rmtree(clone)
 
-    (tmp_path / "manual.py").write_text("\n".join(examples_of_the_manual()))
+    (tmp_path / "manual.py").write_text("\n".join(PYTHON_EXAMPLES))
     run(venv / "bin/python", "manual.py", **clean)
     run(venv / "bin/mypy", "--strict", "manual.py", **clean)
     replay = run(venv / "bin/cartwright", "replay", "walk", "--store", "runs", "--json", **clean)

@@ -7,6 +7,7 @@ import tempfile
 import cartwright
 import numpy as np
 import pytest
+from manual import RAY_EXAMPLE
 
 pytestmark = pytest.mark.heavy
 
@@ -77,3 +78,11 @@ def test_fuzzing_actors_exchange_their_best_states(ray, tmp_path):
 
     with pytest.raises(fuzz.SearchFailed, match='no field "mony"'):
         fuzz.on_ray(**task, goal="mony == 1")
+
+
+def test_the_manuals_example(ray, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ray, "init", lambda: None)  # the instance on loopback is its cluster
+    exec(RAY_EXAMPLE, {})
+    printed = capsys.readouterr().out.split()
+    assert printed and all(map(os.path.exists, printed))
