@@ -28,11 +28,12 @@ static void stop_script(lua_State *lua, lua_Debug *where) {
     luaL_error(lua, "stopped");
 }
 
-/* From here on every instruction raises, so that no pcall keeps the script alive. */
+/* From here on every instruction raises, so that no pcall keeps the script alive. A call does not,
+ * since that could be the one which frees an answer. */
 static void stop_soon(void) {
     lua_State *lua = running;
     if (lua)
-        lua_sethook(lua, stop_script, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        lua_sethook(lua, stop_script, LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
 static script *script_of(lua_State *lua) {

@@ -53,6 +53,7 @@ def test_exit_statuses(command):
     assert "agent.lua:1" in cartwright(*command("local local"), status=2).stderr
     cartwright(*command("pcall(os.exit, 7) error('went on')"), status=7)
     assert cartwright(*command("game.shutdown() print('went on')")).stdout == ""
+    assert cartwright(*command("pcall(game.shutdown) print('went on')")).stdout == ""
 
 
 @pytest.mark.parametrize("loop", ["pcall(game.advance, 10)", ""])
