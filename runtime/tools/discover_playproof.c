@@ -84,7 +84,12 @@ json_t *cw_playproof_load(const char *path, const cw_rom *rom, const cw_ram *ram
         return NULL;
     json_error_t malformed;
     json_auto_t *document = json_loads(text->str, 0, &malformed);
-    const char *fault = document ? fault_of(document, rom, ram) : malformed.text;
+    if (!document) {
+        cw_error_set(error, CW_INVALID_ARGUMENT, "%s is no discovery document: line %d: %s.", path,
+                     malformed.line, malformed.text);
+        return NULL;
+    }
+    const char *fault = fault_of(document, rom, ram);
     if (fault)
         cw_error_set(error, CW_INVALID_ARGUMENT, "%s is no discovery document of this ROM: %s.",
                      path, fault);

@@ -130,7 +130,7 @@ def on_ray(
         f"{stem}{Path(path).suffix}": path for stem, path in [("rom", rom), ("seed", movie)] if path
     }
     arguments = [*given, *options, "--workers", str(cores_each), "--frames", str(round_frames)]
-    if goal and goal.endswith(".lua"):
+    if goal and goal.lower().endswith(".lua"):
         given["goal.lua"], goal = goal, "goal.lua"
     arguments += ["--goal", goal] if goal else []
     files = ray.put({name: Path(path).read_bytes() for name, path in given.items()})

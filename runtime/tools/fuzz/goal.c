@@ -105,7 +105,8 @@ static bool refuse(const cw_error *failure, cw_error *error) {
 
 cw_goal *cw_goal_new(cw_play *play, const char *text, cw_error *error) {
     g_autoptr(GString) file = NULL;
-    if (g_str_has_suffix(text, ".lua") &&
+    g_autofree char *extension = cw_rom_extension(text);
+    if (g_str_equal(extension, "lua") &&
         !(file = cw_file_read_text(text, "goal", CW_SANDBOX_FILE_SIZE, error)))
         return NULL;
     cw_goal *goal = g_new(cw_goal, 1);

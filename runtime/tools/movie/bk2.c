@@ -149,7 +149,8 @@ static bool follow_header(cw_movie *movie, const json_t *header, cw_error *error
 static void read_clock(cw_movie *movie, const json_t *settings) {
     const char *date =
         cw_json_text(settings, "RTCInitialTime") ?: cw_json_text(settings, "InitialTime");
-    int64_t counted = cw_json_int(settings, "InitialTime", -1);
+    const json_t *seconds = json_object_get(settings, "InitialTime");
+    int64_t counted = json_is_number(seconds) ? CLAMP(json_number_value(seconds), -1, 1e18) : -1;
     if (date)
         cw_clock_parse(date, &movie->clock_unix, NULL);
     else if (counted >= 0 && !movie->save)
