@@ -2,12 +2,14 @@
 
 import json
 import sqlite3
+import time
 import zipfile
 from contextlib import closing
 
 import pytest
 from caps import KIB, MIB, capped, padded, refusal_of, vast_game
 from harness import GAME_GB, GAME_GBA, TOP, Refusal, cartwright, cartwright_json
+from test_cores import HANGS, MOCK, mock_image
 from test_damage import alter_checkpoint
 
 pytestmark = pytest.mark.once  # the sanitizers' own memory is past any cap
@@ -179,6 +181,14 @@ def test_the_trial_of_a_state_that_hangs(serve, store, tmp_path):
     cartwright("checkpoint", "export", "r", "bad", tmp_path / "bad.cwcp", "--store", store)
     options = "--no-run", "--speed", "reference", "--start", tmp_path / "bad.cwcp"
     assert "is damaged: in a trial it" in refusal_of("serve", GAME_GB, *options, seconds=6)
+
+
+@pytest.mark.heavy
+def test_a_frame_of_a_libretro_core(tmp_path):
+    began = time.monotonic()
+    words = "cores", mock_image(tmp_path, HANGS), "--core", MOCK
+    assert "hung, and was stopped" in cartwright(*words, status=1, timeout=60).stderr
+    assert time.monotonic() - began >= 20
 
 
 def test_a_large_checkpoint(serve, store, tmp_path):

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 from caps import MIB, capped, refusal_of
-from harness import GAME_GB, Refusal, cartwright_json
+from harness import GAME_GB, Refusal, cartwright, cartwright_json
 
 pytestmark = pytest.mark.once  # the sanitizers' own memory is past any cap
 
@@ -80,15 +80,24 @@ def test_silence_between_requests(host):
     assert late.connection.sock.recv(1) == b""
 
 
+@pytest.mark.heavy
+def test_the_wait_for_a_connection(tmp_path):
+    """A listener that never accepts gives no TLS handshake."""
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        (tmp_path / "ask.lua").write_text("game.status()")
+        url = f"https://127.0.0.1:{deaf.getsockname()[1]}/#token=any"
+        done = cartwright("run", tmp_path / "ask.lua", "--connect", url, status=2, timeout=30)
+    assert "connection_failed" in done.stderr and "time" in done.stderr
+
+
 @contextmanager
 def relay(server, reply):
     """The URL of a relay to `server`. `reply(handler, answer)` passes on what `digest` gives."""
-    agent = server.guest("agent")
 
     class Relay(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             request = self.rfile.read(int(self.headers["Content-Length"]))
-            answer = agent.fetch("POST", self.path, request)[1]
+            answer = server.guest("agent").fetch("POST", self.path, request)[1]
             self.send_response(200)
             self.end_headers()
             with suppress(ConnectionError):

@@ -198,6 +198,12 @@ def test_the_columns_of_a_movie(tmp_path):
     assert "1024 columns" in refusal_of("movie", "info", movie(1025))
 
 
+def test_the_settings_of_a_movie(tmp_path):
+    path = written(tmp_path / "m.bk2", bk2(settings="{".ljust(MIB - 1) + "}"))
+    assert cartwright_json("movie", "info", path, **capped())["frames"] == 1
+    assert "1 MiB" in refusal_of("movie", "info", written(path, bk2(settings="{".ljust(MIB) + "}")))
+
+
 def test_the_entries_of_a_zipped_movie(tmp_path):
     def movie(entries):
         others = {f"{i}.txt": "" for i in range(entries - 1)}

@@ -47,6 +47,19 @@ def test_an_option_past_its_limit(name, limit):
         cartwright.GameVectorEnv(GAME_GB, **{name: limit + 1})
 
 
+def test_the_terms_of_a_task():
+    def env(fields, conditions):
+        ending = cartwright.Ending(*[("scene", ">=", 0)] * conditions, reward=5)
+        task = cartwright.Task(cartwright.Reward(["scene"] * fields, 0), ending)
+        return cartwright.GameEnv(GAME_GB, task=task)
+
+    (largest := env(8, 8)).reset()
+    assert largest.step(0)[1:3] == (5, True)
+    for counts in (9, 8), (8, 9):
+        with pytest.raises(ValueError, match="at most 8"):
+            env(*counts)
+
+
 def test_a_step_past_its_limit():
     with cartwright.Console(GAME_GB) as game, pytest.raises(cartwright.Refusal, match="216000"):
         game.step("a", frames=216_001)
