@@ -1,4 +1,4 @@
-"""What mGBA, gambatte and PyBoy agree on, given the same inputs: the tables of docs/traces.md.
+"""What mGBA, gambatte and PyBoy agree on, given the same inputs: the tables of docs/agreement.md.
 
 The time that each takes to write its traces goes to stderr.
 """
