@@ -250,7 +250,7 @@ static bool advance_clock(cw_core *core, int64_t seconds, cw_error *error) {
 /* The core has taken the values by now, so it is the machine that fails and not just the load. */
 static bool check_loaded(cw_mgba *machine) {
     if (!cw_mgba_is_sound(machine))
-        machine->fault = "was given values that no machine can have";
+        machine->fault = CW_MGBA_UNSOUND;
     return true;
 }
 

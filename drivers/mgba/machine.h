@@ -89,7 +89,21 @@ bool cw_mgba_map_rom(cw_mgba *machine, size_t view_size, cw_error *error);
 bool cw_mgba_load_rom(cw_mgba *machine, size_t rom_size, size_t view_size, cw_error *error);
 
 /* See soundness.c. */
+#define CW_MGBA_UNSOUND "was given values that no machine can have" /* as a `fault` */
 bool cw_mgba_is_sound(const cw_mgba *machine);
+bool cw_mgba_tones_are_sound(const struct GBAudioSquareChannel *first,
+                             const struct GBAudioSquareChannel *second,
+                             const struct GBAudioWaveChannel *wave,
+                             const struct GBAudioNoiseChannel *noise);
+
+/* For a bool that was loaded as a byte. */
+static inline bool cw_is_bool(const void *flag) {
+    return *(const uint8_t *)flag <= 1;
+}
+
+static inline bool cw_within(int64_t value, int64_t least, int64_t most) {
+    return value >= least && value <= most;
+}
 
 /* The emulated instant at which the present frame began. */
 int64_t cw_mgba_now(const cw_mgba *machine);

@@ -2,14 +2,19 @@
  *
  * A checksum finds accidents, but a state from elsewhere may have a right checksum over wrong
  * values. These are the values that the core uses as an index, a pointer or a divisor unchecked.
- * Each range holds whatever a program does. */
+ * Each range holds whatever a program does.
+ *
+ * What can be told before a load is checked then, so that a refusal changes nothing: a Game Boy's
+ * clocks in gb/plausible.c, and all of a GBA in gba/state.c. */
 #include "drivers/mgba/machine.h"
 
 #include <mgba/internal/gb/gb.h>
-#include <mgba/internal/gba/gba.h>
+#include <mgba/internal/sm83/sm83.h>
 
 enum { FREQUENCIES = 2048, DUTIES = 4, DUTY_STEPS = 8, WAVE_SAMPLES = 32, NOISE_SHIFTS = 16 };
 enum { NOISE_RATIOS = 8, SWAP_MODES = 8, MBC7_WORDS = 128 };
+/* In ticks. */
+enum { FRAME = 2 * GB_VIDEO_TOTAL_LENGTH, LONGEST_NOISE_PERIOD = 1 << 23, SERIAL_BIT = 1024 };
 
 static bool below(int64_t value, int64_t end) {
     return value >= 0 && value < end;
@@ -20,11 +25,40 @@ static bool square_is_sound(const struct GBAudioSquareChannel *square) {
            below(square->index, DUTY_STEPS);
 }
 
-static bool tones_are_sound(const struct GBAudio *audio) {
-    uint8_t wave_bank = *(const uint8_t *)&audio->ch3.bank; /* a bool, loaded as a byte */
-    return wave_bank <= 1 && square_is_sound(&audio->ch1) && square_is_sound(&audio->ch2) &&
-           below(audio->ch3.rate, FREQUENCIES) && below(audio->ch3.window, WAVE_SAMPLES) &&
-           below(audio->ch4.ratio, NOISE_RATIOS) && below(audio->ch4.frequency, NOISE_SHIFTS);
+bool cw_mgba_tones_are_sound(const struct GBAudioSquareChannel *first,
+                             const struct GBAudioSquareChannel *second,
+                             const struct GBAudioWaveChannel *wave,
+                             const struct GBAudioNoiseChannel *noise) {
+    return square_is_sound(first) && square_is_sound(second) && cw_is_bool(&wave->bank) &&
+           below(wave->rate, FREQUENCIES) && below(wave->window, WAVE_SAMPLES) &&
+           cw_is_bool(&noise->power) && below(noise->ratio, NOISE_RATIOS) &&
+           below(noise->frequency, NOISE_SHIFTS);
+}
+
+/* The core catches up with the noise one shift at a time. */
+static bool audio_is_sound(const struct GBAudio *audio, uint32_t now) {
+    int32_t noise_lag = (int32_t)(now - audio->ch4.lastEvent);
+    return cw_mgba_tones_are_sound(&audio->ch1, &audio->ch2, &audio->ch3, &audio->ch4) &&
+           below(audio->sampleIndex, GB_MAX_SAMPLES + 1) &&
+           cw_within((int32_t)(now - audio->lastSample), -FRAME, FRAME) &&
+           (!audio->playingCh4 || cw_within(noise_lag, -FRAME, LONGEST_NOISE_PERIOD));
+}
+
+static bool serial_is_sound(const struct GB *gb) {
+    const struct GBSIO *serial = &gb->sio;
+    return cw_within(serial->remainingBits, 0, 8) && cw_within(serial->period, 0, SERIAL_BIT) &&
+           (!mTimingIsScheduled(&gb->timing, &serial->event) ||
+            cw_within(mTimingUntil(&gb->timing, &serial->event), -SERIAL_BIT, SERIAL_BIT));
+}
+
+static bool timer_is_sound(const struct GBTimer *timer) {
+    return timer->timaPeriod <= UINT8_MAX && (timer->timaPeriod & (timer->timaPeriod - 1)) == 0;
+}
+
+/* Whether the processor will stop for the first event. */
+static bool heeds_events(const struct GB *gb) {
+    const struct mTimingEvent *first = gb->timing.root ?: gb->timing.reroot;
+    return gb->cpu->nextEvent <= (int32_t)(first->when - gb->timing.masterCycles);
 }
 
 static bool is_bank_of(const uint8_t *bank, size_t size, const uint8_t *chip, size_t chip_size) {
@@ -72,26 +106,12 @@ static bool mapper_is_sound(const struct GBMemory *memory) {
 static bool gb_is_sound(const struct GB *gb) {
     const struct GBVideo *video = &gb->video;
     return (gb->model == GB_MODEL_DMG || gb->model == GB_MODEL_CGB) && banks_are_sound(gb) &&
-           mapper_is_sound(&gb->memory) && tones_are_sound(&gb->audio) &&
-           below(gb->audio.sampleIndex, GB_MAX_SAMPLES + 1) &&
-           below(video->objMax, GB_VIDEO_MAX_LINE_OBJ + 1) &&
-           (video->mode == 1 || video->ly < GB_VIDEO_VERTICAL_PIXELS);
-}
-
-static bool fifo_is_sound(const struct GBAAudioFIFO *fifo) {
-    return below(fifo->fifoRead, GBA_AUDIO_FIFO_SIZE) &&
-           below(fifo->fifoWrite, GBA_AUDIO_FIFO_SIZE);
-}
-
-static bool gba_is_sound(const struct GBA *gba) {
-    const struct GBARTC *clock = &gba->memory.hw.rtc;
-    return tones_are_sound(&gba->audio.psg) && fifo_is_sound(&gba->audio.chA) &&
-           fifo_is_sound(&gba->audio.chB) && below(gba->audio.sampleIndex, GBA_MAX_SAMPLES + 1) &&
-           below(gba->video.vcount, VIDEO_VERTICAL_TOTAL_PIXELS) &&
-           (!clock->commandActive || below(clock->bytesRemaining - 1, sizeof clock->time));
+           mapper_is_sound(&gb->memory) && serial_is_sound(gb) && timer_is_sound(&gb->timer) &&
+           heeds_events(gb) &&
+           audio_is_sound(&gb->audio, gb->timing.masterCycles + gb->cpu->cycles) &&
+           below(video->objMax, GB_VIDEO_MAX_LINE_OBJ + 1);
 }
 
 bool cw_mgba_is_sound(const cw_mgba *machine) {
-    const void *board = machine->mcore->board;
-    return machine->system->platform == mPLATFORM_GB ? gb_is_sound(board) : gba_is_sound(board);
+    return machine->system->platform != mPLATFORM_GB || gb_is_sound(machine->mcore->board);
 }

@@ -52,15 +52,13 @@ def alter_checkpoint(path, label, *change):
 
 
 @pytest.mark.parametrize(
-    "change, cause",
+    "change, code",
     [
-        pytest.param(("MORE", 0x11B, 0x3F), "no machine can have", id="a bank far outside the ROM"),
-        pytest.param(
-            ("CORE", 0x157, 0x80), "hung", id="a timer long overdue", marks=pytest.mark.once
-        ),
+        pytest.param(("MORE", 0x11B, 0x3F), "core_crashed", id="a bank far outside the ROM"),
+        pytest.param(("CORE", 0x157, 0x80), "checkpoint_corrupt", id="a timer long overdue"),
     ],
 )
-def test_an_altered_checkpoint_fails_only_its_console(host, serve, store, change, cause):
+def test_an_altered_checkpoint_fails_only_its_console(host, serve, store, change, code):
     with serve(GAME_GB, "--run", "theirs") as game:
         game.advance(frames=100)
         game.checkpoint(label="bad")
@@ -71,15 +69,10 @@ def test_an_altered_checkpoint_fails_only_its_console(host, serve, store, change
     operator, agent = server.guest("operator"), server.guest("agent")
     operator.start(console="two", run="theirs")
 
-    def fail():
-        operator.restore(id="bad", console="two")
-        operator.advance(frames=60, console="two")  # an action that has spent frames has a result
-        operator.advance(frames=1, console="two")
-
     with ThreadPoolExecutor() as pool:
-        failure = pool.submit(fail)
+        failure = pool.submit(operator.restore, id="bad", console="two")
         agent.advance(frames=100)
-    assert failure.exception().code == "core_crashed" and cause in failure.exception().message
+    assert failure.exception().code == code
     assert agent.digest() == sound
     operator.restore(id="good", console="two")
     assert operator.digest(console="two") == sound

@@ -58,6 +58,11 @@ void cw_gb_export_save(cw_mgba *machine, GByteArray *out);
 /* The cartridge's RAM as the CPU reads it, and its size. */
 const uint8_t *cw_gb_cartridge_ram(cw_gb *self, size_t *size);
 
+/* plausible.c */
+
+struct GBSerializedState;
+bool cw_gb_is_plausible(const struct GBSerializedState *state);
+
 /* probes.c */
 
 void cw_gb_probe(cw_mgba *machine);

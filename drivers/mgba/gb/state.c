@@ -238,6 +238,8 @@ bool cw_gb_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The state's registers have been altered.");
     if (state->romCrc32 != gb->romCrc32)
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The state is from another ROM.");
+    if (!cw_gb_is_plausible(state))
+        return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The state is damaged.");
     if (!deserialize(gb, state, error))
         return false;
 
@@ -249,24 +251,6 @@ bool cw_gb_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
     walk_machine(&walk, gb);
     gb->cpu->nextEvent = state->cpu.nextEvent;
     return true;
-}
-
-/* Whether the video and the timer are where a running machine can be. The core checks less. */
-static bool is_plausible(const core_state *state) {
-    const int32_t line = 2 * GB_VIDEO_HORIZONTAL_LENGTH, frame = 2 * GB_VIDEO_TOTAL_LENGTH;
-    GBSerializedVideoFlags flags = state->video.flags;
-    bool in_vblank = GBSerializedVideoFlagsGetMode(flags) == 1;
-    bool video_runs = GBRegisterLCDCIsEnable(state->io[GB_REG_LCDC])
-                          ? !GBSerializedVideoFlagsIsNotModeEventScheduled(flags) &&
-                                in_vblank == (state->video.ly >= GB_VIDEO_VERTICAL_PIXELS) &&
-                                labs((int32_t)state->video.nextMode) <= line
-                          : GBSerializedVideoFlagsIsNotModeEventScheduled(flags) &&
-                                labs((int32_t)state->video.nextFrame) <= frame;
-    uint8_t period = state->timer.timaPeriod;
-    return video_runs && (period & (period - 1)) == 0 && state->timer.nextDiv <= 2u * line &&
-           labs((int32_t)state->timer.nextEvent) <= 2 * line && state->cpu.cycles <= 2 * line &&
-           state->cpu.nextEvent <= frame &&
-           !GBSerializedCpuFlagsIsBlocked(state->cpu.flags) == !state->memory.hdmaRemaining;
 }
 
 /* mGBA may have run the game as a Super Game Boy or in colour, and on the host's clock. */
@@ -295,7 +279,7 @@ bool cw_gb_import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error)
         return cw_fail(error, CW_CHECKPOINT_MISMATCH,
                        "The savestate was made on a Game Boy%s, and this ROM runs on a Game Boy%s.",
                        cw_gb_is_color(gb) ? "" : " Color", cw_gb_is_color(gb) ? " Color" : "");
-    if (!is_plausible(state) || (file->save_size && file->save_size < gb->sramSize))
+    if (!cw_gb_is_plausible(state) || (file->save_size && file->save_size < gb->sramSize))
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The savestate is damaged.");
     state->model = gb->model;
     if (!deserialize(gb, state, error))

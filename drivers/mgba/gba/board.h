@@ -113,6 +113,8 @@ bool cw_gba_import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error
 /* guards.c */
 void cw_gba_install_guards(cw_gba *board);
 void cw_gba_renew_guards(cw_gba *board);
+/* The core's loadState. */
+bool cw_gba_load_guarded(cw_gba *board, const void *state);
 /* To be called at least once in every turn of any loop in which the core runs instructions. */
 void cw_gba_keep_time_moving(cw_gba *board);
 

@@ -86,6 +86,26 @@ static void jump_in_core(struct ARMCore *cpu, uint32_t address) {
     board->stock.memory.setActiveRegion(cpu, address);
 }
 
+/* A load looks up the wait states of the code's region, which is -1 after a jump to nowhere. */
+enum { REGION_WITHOUT_WAITS = 0xFF };
+
+static void jump_in_load(struct ARMCore *cpu, uint32_t address) {
+    cw_gba *board = cw_gba_of_cpu(cpu);
+    board->stock.memory.setActiveRegion(cpu, address);
+    if (board->gba->memory.activeRegion < 0)
+        board->gba->memory.activeRegion = REGION_WITHOUT_WAITS;
+}
+
+bool cw_gba_load_guarded(cw_gba *board, const void *state) {
+    void (*jump)(struct ARMCore *, uint32_t) = board->cpu->memory.setActiveRegion;
+    board->cpu->memory.setActiveRegion = jump_in_load;
+    bool loaded = board->base.mcore->loadState(board->base.mcore, state);
+    board->cpu->memory.setActiveRegion = jump;
+    if (board->gba->memory.activeRegion == REGION_WITHOUT_WAITS)
+        board->gba->memory.activeRegion = -1;
+    return loaded;
+}
+
 void cw_gba_install_guards(cw_gba *board) {
     if (!board->fast)
         board->cpu->memory.setActiveRegion = jump_in_core;

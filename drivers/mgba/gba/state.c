@@ -233,6 +233,7 @@ static void restart_mixer(struct GBA *gba) {
     audio->volumeChA = GBARegisterSOUNDCNT_HIGetVolumeChA(levels);
     audio->volumeChB = GBARegisterSOUNDCNT_HIGetVolumeChB(levels);
     audio->psg.ch4.lfsr = audio->psg.ch4.power ? 0x7F : 0x7FFF; /* zero would stay silent */
+    audio->psg.ch4.lastEvent = gba->timing.masterCycles;
     memset(audio->currentSamples, 0, sizeof audio->currentSamples);
 }
 
@@ -306,22 +307,48 @@ void cw_gba_save(cw_mgba *machine, GByteArray *out) {
     cw_gba_save_prints(board, out);
 }
 
-static bool within(int64_t value, int64_t least, int64_t most) {
-    return value >= least && value <= most;
-}
-
 static bool fifo_is_sound(const struct GBAAudioFIFO *fifo) {
-    return within(fifo->fifoRead, 0, GBA_AUDIO_FIFO_SIZE - 1) &&
-           within(fifo->fifoWrite, 0, GBA_AUDIO_FIFO_SIZE - 1) &&
-           within(fifo->internalRemaining, 0, 4) && within(fifo->dmaSource, 0, 3);
+    return cw_within(fifo->fifoRead, 0, GBA_AUDIO_FIFO_SIZE - 1) &&
+           cw_within(fifo->fifoWrite, 0, GBA_AUDIO_FIFO_SIZE - 1) &&
+           cw_within(fifo->internalRemaining, 0, 4) && cw_within(fifo->dmaSource, 0, 3);
 }
 
 static bool audio_is_sound(const live_state *live) {
     return fifo_is_sound(&live->fifo_a) && fifo_is_sound(&live->fifo_b) &&
-           within(live->samples_done, 0, GBA_MAX_SAMPLES) &&
-           within(live->square1.control.frequency, 0, 2047) &&
-           within(live->square2.control.frequency, 0, 2047) && within(live->wave.rate, 0, 2047) &&
-           within(live->noise.ratio, 0, 7) && within(live->noise.frequency, 0, 15);
+           cw_within(live->samples_done, 0, GBA_MAX_SAMPLES) &&
+           cw_within(live->sample_interval, 64, 512) &&
+           cw_mgba_tones_are_sound(&live->square1, &live->square2, &live->wave, &live->noise);
+}
+
+/* The core catches up with a timer one overflow at a time. */
+static bool timers_are_sound(const live_state *live) {
+    for (int i = 0; i < 4; i++) {
+        GBATimerFlags flags = live->timers[i].flags;
+        int32_t since = (int32_t)(live->master_cycles - live->timers[i].last_event);
+        bool counts_cycles = GBATimerFlagsIsEnable(flags) && !GBATimerFlagsIsCountUp(flags);
+        if (GBATimerFlagsGetPrescaleBits(flags) > 10 ||
+            (counts_cycles && !cw_within(since, -2 * VIDEO_TOTAL_LENGTH, 1 << 27)))
+            return false;
+    }
+    return true;
+}
+
+/* A Thumb opcode is an index into a table, and so is the region. That is -1 at power-on, and
+ * where there is no code to run. */
+static bool processor_is_sound(const live_state *live) {
+    bool in_no_region = live->code_mask < 4 || live->registers.gprs[ARM_PC] == WORD_SIZE_ARM;
+    return (live->execution_mode == MODE_ARM ||
+            (live->execution_mode == MODE_THUMB &&
+             (live->pipeline[0] | live->pipeline[1]) <= UINT16_MAX)) &&
+           cw_within(live->code_region, in_no_region ? -1 : 0, REGION_CART2_EX) &&
+           live->code_mask % 2 == 0;
+}
+
+#define AND_IS_NO_BAD_BOOL(name, path)                                                             \
+    &&_Generic(live->name, bool : cw_is_bool(&live->name), default : true)
+
+static bool flags_are_sound(const live_state *live) {
+    return true BOARD_VARIABLES(AND_IS_NO_BAD_BOOL);
 }
 
 static bool timing_is_sound(const live_state *live) {
@@ -331,14 +358,14 @@ static bool timing_is_sound(const live_state *live) {
         int32_t latest = i == VIDEO_EVENT    ? soon
                          : i == SAMPLE_EVENT ? 1024 + live->cycles
                                              : 1 << 27;
-        if (live->events[i].queued ? !within(when, long_ago, latest) : i <= SEQUENCER_EVENT)
+        if (live->events[i].queued ? !cw_within(when, long_ago, latest) : i <= SEQUENCER_EVENT)
             return false;
     }
     for (size_t i = 0; i < sizeof live->waits_s16; i++)
         if ((uint8_t)(live->waits_s16[i] | live->waits_n16[i] | live->waits_s32[i] |
                       live->waits_n32[i]) > 31)
             return false;
-    return within(live->next_event, long_ago, soon) &&
+    return cw_within(live->next_event, long_ago, soon) &&
            (live->code_wait_s16 | live->code_wait_n16 | live->code_wait_s32 |
             live->code_wait_n32) <= 31;
 }
@@ -346,16 +373,17 @@ static bool timing_is_sound(const live_state *live) {
 /* Whether the core can run on these values without leaving its arrays or stopping time. */
 static bool live_is_sound(const cw_gba *board, const live_state *live) {
     size_t rom_size = board->gba->memory.romSize;
-    return live->checksum == checksum_of(live) && within(live->cycles, 0, VIDEO_TOTAL_LENGTH) &&
-           timing_is_sound(live) && audio_is_sound(live) &&
+    return live->checksum == checksum_of(live) && cw_within(live->cycles, 0, VIDEO_TOTAL_LENGTH) &&
+           timing_is_sound(live) && timers_are_sound(live) && audio_is_sound(live) &&
+           processor_is_sound(live) && flags_are_sound(live) &&
            live->code_memory < G_N_ELEMENTS(CODE_MEMORIES) &&
            live->code_mask <
                (rom_size || live->code_memory ? CODE_MEMORIES[live->code_memory].size : 4) &&
-           within(live->code_region, -1, REGION_CART2_EX) && within(live->active_dma, -1, 3) &&
-           within(live->line, 0, VIDEO_VERTICAL_TOTAL_PIXELS - 1) &&
-           within(live->picture.next_line, 0, GBA_VIDEO_VERTICAL_PIXELS - 1) &&
-           within(live->save_type, SAVEDATA_AUTODETECT, SAVEDATA_SRAM512) &&
-           (!live->clock.commandActive || within(live->clock.bytesRemaining, 1, 7)) &&
+           cw_within(live->active_dma, -1, 3) &&
+           cw_within(live->line, 0, VIDEO_VERTICAL_TOTAL_PIXELS - 1) &&
+           cw_within(live->picture.next_line, 0, GBA_VIDEO_VERTICAL_PIXELS - 1) &&
+           cw_within(live->save_type, SAVEDATA_AUTODETECT, SAVEDATA_SRAM512) &&
+           (!live->clock.commandActive || cw_within(live->clock.bytesRemaining, 1, 7)) &&
            (live->printing || !live->print_protect) &&
            (live->print_base == 0 || live->print_base == SIZE_CART0 / 2);
 }
@@ -430,7 +458,7 @@ static void put_memories(struct GBA *gba, const uint8_t *core) {
 
 static bool load_by_core(cw_gba *board, const void *state, cw_error *error) {
     struct GBA *gba = board->gba;
-    if (!board->base.mcore->loadState(board->base.mcore, state))
+    if (!cw_gba_load_guarded(board, state))
         return cw_fail(error, CW_CHECKPOINT_CORRUPT,
                        "The mgba core refuses this state: it is damaged, from a newer mGBA, or was "
                        "saved in the middle of another BIOS.");
@@ -440,6 +468,11 @@ static bool load_by_core(cw_gba *board, const void *state, cw_error *error) {
     gba->haltPending = false;
     if (gba->memory.hw.devices != HW_NONE) /* shows the pins in the ROM again */
         GBAHardwareGPIOWrite(&gba->memory.hw, GPIO_REG_CONTROL, gba->memory.hw.readWrite);
+    gba->audio.psg.ch4.lastEvent = gba->timing.masterCycles;
+    live_state live;
+    take_live(board, &live);
+    if (!live_is_sound(board, &live))
+        board->base.fault = CW_MGBA_UNSOUND;
     return true;
 }
 

@@ -1,8 +1,11 @@
 /* Each driver's load_state. A refused state changes nothing, an accepted one runs or fails only its
- * console, and the good state then brings the console back.
+ * console, and the good state then brings the console back. libmgba neither hangs nor crashes.
  *
- * States are too large to mutate well, so an input is a list of patches to a good snapshot. */
+ * States are too large to mutate well, so an input is a list of patches to a good snapshot. Its
+ * checksums are then made right. */
+#include "drivers/mgba/machine.h"
 #include "tests/fuzz/target.h"
+#include "tests/unit/driving.h"
 
 #include <xxhash.h>
 
@@ -16,8 +19,8 @@ typedef struct patch {
 typedef struct subject {
     cw_play *play;
     GBytes *good;
-    GArray *landmarks; /* of size_t: where the state's parts begin */
-    size_t libretro;   /* where a libretro state begins, or 0 */
+    GArray *landmarks;     /* of size_t: where the state's parts begin */
+    size_t mgba, libretro; /* where that driver's state begins, or 0 */
 } subject;
 
 enum {
@@ -41,7 +44,8 @@ static void find_landmarks(subject *self) {
     self->landmarks = g_array_new(false, false, sizeof(size_t));
     g_array_append_val(self->landmarks, (size_t){0});
     if (mgba) {
-        for (size_t at = (size_t)(mgba - data) + MGBA_PREAMBLE; at < size;
+        self->mgba = (size_t)(mgba - data);
+        for (size_t at = self->mgba + MGBA_PREAMBLE; at < size;
              at += MGBA_HEADING + number_at(data + at + 8))
             g_array_append_val(self->landmarks, at);
         return;
@@ -73,6 +77,8 @@ static GBytes *patched(const subject *self, GBytes *input) {
         else if (at < size)
             state[at] = next.value;
     }
+    if (self->mgba && size > self->mgba)
+        drive_mend_checksum(state + self->mgba, size - self->mgba);
     size_t checked = self->libretro + RETRO_CHECKED;
     if (self->libretro && size >= checked)
         memcpy(state + self->libretro + RETRO_CHECKSUM,
@@ -103,8 +109,10 @@ static bool feed(subject *self, const char *cart, const char *core, GBytes *inpu
     bool loaded = cw_play_load(self->play, state, &error);
     if (!loaded && !fuzz_refused(&error) && error.status != CW_CORE_CRASHED)
         assert_good(self);
+    else if (!loaded && self->mgba)
+        g_assert(strstr(error.message, CW_MGBA_UNSOUND));
     if (loaded && !cw_play_step(self->play, &(cw_input){.frames = 2}, 1, &error))
-        g_assert(error.status == CW_CORE_CRASHED);
+        g_assert(error.status == CW_CORE_CRASHED && !self->mgba);
     if (!cw_play_load(self->play, self->good, &error))
         g_error("%s", error.message);
     assert_good(self);
