@@ -202,6 +202,8 @@ static bool read_start(cw_movie *movie, GHashTable *members, cw_error *error) {
     if (!packed)
         return cw_movie_refuse(error, "it starts from a battery save, but holds no %s", SAVE);
     g_autoptr(GBytes) save = cw_movie_inflate(packed, error);
+    if (save && g_bytes_get_size(save) == 0) /* which is no save, and is not written again */
+        json_object_del(movie->source->header, "StartsFromSaveRam");
     return save &&
            cw_movie_take_save(movie, g_bytes_get_data(save, NULL), g_bytes_get_size(save), error);
 }
