@@ -456,6 +456,24 @@ static void put_memories(struct GBA *gba, const uint8_t *core) {
     memcpy(gba->video.oam.raw, core + offsetof(saved, oam), SIZE_OAM);
 }
 
+/* Nothing moves a cartridge here, but an imported state has the readings of one that was moved. */
+static void put_motion(struct GBACartridgeHardware *hardware, const uint8_t *core) {
+    __typeof__(((struct GBASerializedState *)0)->hw) saved;
+    memcpy(&saved, core + offsetof(struct GBASerializedState, hw), sizeof saved);
+    hardware->gyroSample = saved.gyroSample;
+    hardware->gyroEdge = GBASerializedHWFlags1GetGyroEdge(saved.flags1);
+    hardware->tiltX = saved.tiltSampleX;
+    hardware->tiltY = saved.tiltSampleY;
+}
+
+/* mGBA may have run the game on a Game Boy Player, of which our states hold nothing. */
+static void unplug_player(struct GBA *gba) {
+    gba->memory.hw.devices &= ~(HW_GB_PLAYER | HW_GB_PLAYER_DETECTION);
+    gba->sio.gbp.inputsPosted = gba->sio.gbp.txPosition = 0;
+    mTimingDeschedule(&gba->timing, &gba->sio.gbp.event);
+    GBASIOSetDriver(&gba->sio, NULL, SIO_NORMAL_32);
+}
+
 static bool load_by_core(cw_gba *board, const void *state, cw_error *error) {
     struct GBA *gba = board->gba;
     if (!cw_gba_load_guarded(board, state))
@@ -463,6 +481,7 @@ static bool load_by_core(cw_gba *board, const void *state, cw_error *error) {
                        "The mgba core refuses this state: it is damaged, from a newer mGBA, or was "
                        "saved in the middle of another BIOS.");
     cw_gba_resume_events(board);
+    unplug_player(gba);
     cw_gba_note_all_ram(board);
     cw_gba_fit_clock(board);
     gba->haltPending = false;
@@ -508,6 +527,7 @@ bool cw_gba_load(cw_mgba *machine, const cw_blocks *blocks, cw_error *error) {
         if (!machine->tested_version)
             machine->mcore->loadState(machine->mcore, core.data);
         put_memories(board->gba, core.data);
+        put_motion(&board->gba->memory.hw, core.data);
         put_live(board, &live);
         put_prints(board, live.printing, &prints);
     } else if (!load_by_core(board, core.data, error)) {
