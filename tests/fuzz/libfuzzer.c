@@ -2,6 +2,7 @@
  * lists the targets. */
 #include "tests/fuzz/target.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 static const fuzz_target *chosen;
@@ -14,6 +15,12 @@ static void sow(const GPtrArray *inputs, const char *corpus, const char *prefix)
     }
 }
 
+/* g_error ends in a trap, on which libFuzzer would not keep the input. */
+static void abort_instead(int signal_number) {
+    (void)signal_number;
+    abort();
+}
+
 CW_API int LLVMFuzzerInitialize(int *count, char ***arguments) {
     const char *name = g_getenv("CARTWRIGHT_FUZZ"), *corpus = (*arguments)[*count - 1];
     for (const fuzz_target *const *target = fuzz_targets; *target; target++)
@@ -23,6 +30,7 @@ CW_API int LLVMFuzzerInitialize(int *count, char ***arguments) {
             chosen = *target;
     if (!chosen)
         exit(name != NULL);
+    signal(SIGTRAP, abort_instead);
     if (g_file_test(corpus, G_FILE_TEST_IS_DIR)) {
         g_autoptr(GPtrArray) seeds = fuzz_seeds(chosen), findings = fuzz_findings(chosen);
         sow(seeds, corpus, "seed");

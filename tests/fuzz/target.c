@@ -4,17 +4,30 @@
 
 #include <stdio.h>
 
-const fuzz_target *const fuzz_targets[] = {
-    &fuzz_movie,          &fuzz_bk2,       &fuzz_checkpoint,
-    &fuzz_state_gb,       &fuzz_state_gba, &fuzz_state_gambatte,
-    &fuzz_state_nestopia, &fuzz_symbols,   &fuzz_request,
-    &fuzz_contract,       &fuzz_trace,     NULL};
+const fuzz_target *const fuzz_targets[] = {&fuzz_movie,
+                                           &fuzz_bk2,
+                                           &fuzz_checkpoint,
+                                           &fuzz_state_gb,
+                                           &fuzz_state_gba,
+                                           &fuzz_state_gambatte,
+                                           &fuzz_state_nestopia,
+                                           &fuzz_symbols,
+                                           &fuzz_request,
+                                           &fuzz_request_on_map,
+                                           &fuzz_contract,
+                                           &fuzz_trace,
+                                           NULL};
 
 /* A target keeps its console open, and LeakSanitizer does not look into the pages that libmgba maps
  * for a machine, which hold the only pointers to the core's own allocations. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 CW_API const char *__lsan_default_suppressions(void) {
     return "leak:libmgba.so";
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+CW_API const char *__lsan_default_options(void) {
+    return "print_suppressions=0";
 }
 
 GPtrArray *fuzz_seeds(const fuzz_target *target) {

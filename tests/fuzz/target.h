@@ -16,7 +16,8 @@ typedef struct fuzz_target {
 } fuzz_target;
 
 extern const fuzz_target fuzz_movie, fuzz_bk2, fuzz_checkpoint, fuzz_state_gb, fuzz_state_gba,
-    fuzz_state_gambatte, fuzz_state_nestopia, fuzz_symbols, fuzz_request, fuzz_contract, fuzz_trace;
+    fuzz_state_gambatte, fuzz_state_nestopia, fuzz_symbols, fuzz_request, fuzz_request_on_map,
+    fuzz_contract, fuzz_trace;
 
 /* Ending in NULL. */
 extern const fuzz_target *const fuzz_targets[];

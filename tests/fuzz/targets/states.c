@@ -125,14 +125,22 @@ static void seed(GPtrArray *seeds) {
     g_ptr_array_add(seeds, g_bytes_new(harmless, sizeof harmless));
 }
 
-#define STATE_TARGET(name, cart, core, rounds)                                                     \
+/* With another version in its third block, a GBA's state is loaded from the core's own block. */
+static void seed_gba(GPtrArray *seeds) {
+    const patch foreign[] = {{.landmark = 3, .offset = MGBA_HEADING + 4, .value = '9'},
+                             {.landmark = 4, .offset = MGBA_HEADING + 0x20, .value = 1}};
+    g_ptr_array_add(seeds, g_bytes_new(foreign, sizeof foreign));
+    seed(seeds);
+}
+
+#define STATE_TARGET(name, cart, core, seed, rounds)                                               \
     static bool feed_##name(GBytes *input) {                                                       \
         static subject self;                                                                       \
         return feed(&self, CARTS cart, core, input);                                               \
     }                                                                                              \
     const fuzz_target fuzz_##name = {#name, seed, feed_##name, rounds}
 
-STATE_TARGET(state_gb, "lanternfall.gb", "mgba", 500);
-STATE_TARGET(state_gba, "lanternfall.gba", "mgba", 200);
-STATE_TARGET(state_gambatte, "lanternfall.gb", "gambatte", 150);
-STATE_TARGET(state_nestopia, "pylon.nes", "nestopia", 60);
+STATE_TARGET(state_gb, "lanternfall.gb", "mgba", seed, 500);
+STATE_TARGET(state_gba, "lanternfall.gba", "mgba", seed_gba, 200);
+STATE_TARGET(state_gambatte, "lanternfall.gb", "gambatte", seed, 150);
+STATE_TARGET(state_nestopia, "pylon.nes", "nestopia", seed, 60);

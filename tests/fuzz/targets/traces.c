@@ -4,9 +4,14 @@
 #include "tests/fuzz/target.h"
 
 #define ZEROS "00000000000000000000000000000000"
-#define ABOUT                                                                                      \
-    "{\"trace\":{\"format\":1,\"rom\":{\"sha256\":\"" ZEROS ZEROS "\"},\"core\":{\"name\":\"a\"}}" \
-    ","
+#define ABOUT_WITH(more)                                                                           \
+    "{\"trace\":{\"format\":1,\"rom\":{\"sha256\":\"" ZEROS ZEROS                                  \
+    "\"},\"core\":{\"name\":\"a\"}" more "},"
+#define ABOUT ABOUT_WITH("")
+#define FIELDS                                                                                     \
+    ",\"fields\":[{\"name\":\"s\",\"offset\":49152,\"count\":2,\"first\":1,\"stride\":1,"          \
+    "\"members\":[{\"name\":\"m\",\"size\":1,\"mask\":3}]},{\"name\":\"p\",\"offset\":49152,"      \
+    "\"size\":2,\"target\":{\"size\":1,\"bank\":2}}]"
 
 static const char PLAIN[] = ABOUT "\"frame\":1,\"inputs\":[],\"ram\":[[49152,0,\"0001\"],[53248,2,"
                                   "\"ff\"]],\"registers\":{\"pc\":1},\"audio\":\"0\"}\n"
@@ -34,9 +39,11 @@ static bool feed(GBytes *input) {
     if (!same)
         return fuzz_refused(&error);
     g_assert(cw_json_flag(same, "identical"));
-    json_auto_t *other = diff(plain, path, &error);
-    if (!other)
-        fuzz_refused(&error);
+    for (int swapped = 0; swapped < 2; swapped++) {
+        json_auto_t *other = swapped ? diff(path, plain, &error) : diff(plain, path, &error);
+        if (!other)
+            fuzz_refused(&error);
+    }
     return true;
 }
 
@@ -49,6 +56,9 @@ static void seed(GPtrArray *seeds) {
         screen);
     fuzz_add_text(seeds, PLAIN);
     fuzz_add_text(seeds, seen);
+    fuzz_add_text(seeds,
+                  ABOUT_WITH(FIELDS) "\"frame\":1,\"inputs\":[\"b\"],\"ram\":[[49152,0,\"01d0\"],["
+                                     "53248,2,\"fe\"]],\"registers\":{\"pc\":3}}\n");
 }
 
 const fuzz_target fuzz_trace = {"trace", seed, feed, 1500};
