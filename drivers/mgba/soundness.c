@@ -30,9 +30,9 @@ bool cw_mgba_tones_are_sound(const struct GBAudioSquareChannel *first,
                              const struct GBAudioWaveChannel *wave,
                              const struct GBAudioNoiseChannel *noise) {
     return square_is_sound(first) && square_is_sound(second) && cw_is_bool(&wave->bank) &&
-           below(wave->rate, FREQUENCIES) && below(wave->window, WAVE_SAMPLES) &&
-           cw_is_bool(&noise->power) && below(noise->ratio, NOISE_RATIOS) &&
-           below(noise->frequency, NOISE_SHIFTS);
+           cw_is_bool(&wave->enable) && below(wave->rate, FREQUENCIES) &&
+           below(wave->window, WAVE_SAMPLES) && cw_is_bool(&noise->power) &&
+           below(noise->ratio, NOISE_RATIOS) && below(noise->frequency, NOISE_SHIFTS);
 }
 
 /* The core catches up with the noise one shift at a time. */

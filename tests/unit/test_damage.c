@@ -137,6 +137,7 @@ static void gbas_that_would_hang_or_stray_are_refused(void **state) {
     ASSERT_REFUSED(board->timers[3].flags = GBATimerFlagsSetPrescaleBits(0, 15));
     ASSERT_REFUSED(board->audio.sampleInterval = AGES);
     ASSERT_REFUSED(board->audio.psg.ch1.envelope.duty = 4);
+    ASSERT_REFUSED(memset(&board->audio.psg.ch3.enable, 2, 1));
     fixture_image_free(image);
 }
 
