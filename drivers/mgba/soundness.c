@@ -105,9 +105,8 @@ static bool mapper_is_sound(const struct GBMemory *memory) {
 
 static bool gb_is_sound(const struct GB *gb) {
     const struct GBVideo *video = &gb->video;
-    return (gb->model == GB_MODEL_DMG || gb->model == GB_MODEL_CGB) && banks_are_sound(gb) &&
-           mapper_is_sound(&gb->memory) && serial_is_sound(gb) && timer_is_sound(&gb->timer) &&
-           heeds_events(gb) &&
+    return banks_are_sound(gb) && mapper_is_sound(&gb->memory) && serial_is_sound(gb) &&
+           timer_is_sound(&gb->timer) && heeds_events(gb) &&
            audio_is_sound(&gb->audio, gb->timing.masterCycles + gb->cpu->cycles) &&
            below(video->objMax, GB_VIDEO_MAX_LINE_OBJ + 1);
 }

@@ -114,6 +114,7 @@ static void game_boys_that_would_hang_or_stray_do_not_run(void **state) {
     ASSERT_REFUSED(board->timer.nextDiv = AGES);
     ASSERT_REFUSED(board->audio.sampleEvent.when -= AGES);
     ASSERT_REFUSED(board->cpuBlocked = true);
+    ASSERT_REFUSED(board->model = GB_MODEL_AGB);
     ASSERT_REFUSED(board->memory.hdmaRemaining = 16);
     ASSERT_REFUSED(board->memory.isHdma = true, board->memory.hdmaDest = GB_BASE_IO);
     ASSERT_REFUSED(mTimingDeschedule(&board->timing, &board->video.modeEvent));

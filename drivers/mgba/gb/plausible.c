@@ -1,7 +1,8 @@
-/* Whether a saved Game Boy's clocks are where a running one's can be. The core checks less.
+/* Whether a saved Game Boy's model and clocks are what a running one's can be.
  *
- * It catches up with an overdue event one period at a time, waits for ever on a transfer that is
- * not under way, and ties its queue into a loop if it schedules an event that is in it already. */
+ * The core catches up with an overdue event one period at a time, waits for ever on a transfer that
+ * is not under way, and ties its queue into a loop if it schedules an event that is in it already.
+ */
 #include "drivers/mgba/gb/gb.h"
 
 #include <mgba/internal/gb/serialize.h>
@@ -51,7 +52,8 @@ static bool transfers_are_plausible(const core_state *state) {
 }
 
 bool cw_gb_is_plausible(const core_state *state) {
-    return video_is_plausible(state) && timer_is_plausible(state) &&
+    return (state->model == GB_MODEL_DMG || state->model == GB_MODEL_CGB) &&
+           video_is_plausible(state) && timer_is_plausible(state) &&
            transfers_are_plausible(state) && is_due_by(state->audio.nextSample, SOUND_BLOCK) &&
            (!GBSerializedCpuFlagsIsEiPending(state->cpu.flags) ||
             is_due_by(state->cpu.eiPending, TWO_CYCLES)) &&

@@ -279,9 +279,9 @@ bool cw_gb_import(cw_mgba *machine, const cw_mgba_import *file, cw_error *error)
         return cw_fail(error, CW_CHECKPOINT_MISMATCH,
                        "The savestate was made on a Game Boy%s, and this ROM runs on a Game Boy%s.",
                        cw_gb_is_color(gb) ? "" : " Color", cw_gb_is_color(gb) ? " Color" : "");
+    state->model = gb->model;
     if (!cw_gb_is_plausible(state) || (file->save_size && file->save_size < gb->sramSize))
         return cw_fail(error, CW_CHECKPOINT_CORRUPT, "The savestate is damaged.");
-    state->model = gb->model;
     if (!deserialize(gb, state, error))
         return false;
     if (file->save_size && gb->sramSize)
