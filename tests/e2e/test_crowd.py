@@ -1,4 +1,4 @@
-"""Agents, an operator and viewers at once, on several consoles. Made for ThreadSanitizer."""
+"""Agents, an operator and viewers at once, and the fuzzer's workers. Made for ThreadSanitizer."""
 
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -68,3 +68,11 @@ def test_every_run_replays_after_a_crowd(host, store):
     assert len(runs) == len(CONSOLES) and sum(run["actions"] for run in runs) > ROUNDS
     for run in runs:
         assert cartwright_json("replay", run["name"], "--store", store)["identical"]
+
+
+def test_the_fuzzers_workers_share_a_search_and_stop_for_its_goal(store):
+    goal = "--goal", "scene == 2 and keyboard.row == 2"
+    limits = "--workers", 3, "--frames", 200_000
+    report = cartwright_json("fuzz", GAME_GB, *goal, "--find", "none", *limits, "--store", store)
+    (finding,) = report["findings"]
+    assert cartwright_json("replay", finding["run"], "--store", store)["identical"]

@@ -9,6 +9,8 @@
 
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
 
 #define WRAPPED(name)                                                                              \
     __attribute__((visibility("default"))) __typeof__(name) __real_##name, __wrap_##name
@@ -38,6 +40,47 @@ gboolean __wrap_g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 end_time) {
     gboolean woken = __real_g_cond_wait_until(cond, mutex, end_time);
     __tsan_acquire(mutex);
     return woken;
+}
+
+/* A pool's task comes after its push, and before the wait for the pool. */
+typedef struct pool_work {
+    GFunc run;
+    void *context;
+} pool_work;
+
+static void run_task(void *task, void *context) {
+    pool_work *work = context;
+    __tsan_acquire(task);
+    work->run(task, work->context);
+    __tsan_release(work);
+}
+
+WRAPPED(g_thread_pool_new);
+GThreadPool *__wrap_g_thread_pool_new(GFunc run, void *context, int threads, gboolean exclusive,
+                                      GError **error) {
+    pool_work work = {run, context};
+    return __real_g_thread_pool_new(run_task, g_memdup2(&work, sizeof work), threads, exclusive,
+                                    error);
+}
+
+WRAPPED(g_thread_pool_push);
+gboolean __wrap_g_thread_pool_push(GThreadPool *pool, void *task, GError **error) {
+    __tsan_release(task);
+    /* All that it can see in here is GLib allocating a link, which GLib hands over under a lock. */
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    gboolean pushed = __real_g_thread_pool_push(pool, task, error);
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    return pushed;
+}
+
+WRAPPED(g_thread_pool_free);
+void __wrap_g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait) {
+    pool_work *work = pool->user_data;
+    __real_g_thread_pool_free(pool, immediate, wait);
+    if (wait) {
+        __tsan_acquire(work);
+        g_free(work);
+    }
 }
 
 /* Whoever drops the last reference comes after all who dropped one before. That order is fixed
