@@ -43,7 +43,7 @@ typedef struct cw_core_options {
 /* In the first player's input, for a system that has a reset button: press it before each frame. */
 enum { CW_INPUT_RESET = 1 << 15 };
 
-enum { CW_MAX_REGIONS = 16 };
+enum { CW_MAX_REGIONS = 16, CW_PIECE = 1024 };
 
 /* What a driver shows of its machine; a driver's own struct begins with this one.
  * `screen` and `regions` are current after `open` and after every later call that succeeds.
@@ -61,7 +61,13 @@ typedef struct cw_core {
     int region_count;
     /* Where loading replays frames: how many frames on a state would load fastest. Otherwise 0. */
     uint32_t frames_to_anchor;
-    bool unwatched; /* set by a caller that does not look: `run` may leave the screen stale */
+    /* Set by a caller that does not look: `run` may leave the screen stale, and `save_state` black.
+     */
+    bool unwatched;
+    /* The data of a large region, or NULL; and for each CW_PIECE bytes of it a flag, which any
+     * write or load sets, and a caller may clear. */
+    const uint8_t *tracked_ram;
+    bool *written;
     cw_readings readings;
 } cw_core;
 

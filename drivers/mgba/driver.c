@@ -93,6 +93,7 @@ static bool power_on(cw_mgba *machine, const cw_core_options *options, cw_error 
 static void blacken(cw_mgba *machine) {
     memset(machine->pixels, 0, screen_bytes(machine));
     cw_mgba_make_opaque(machine);
+    machine->has_shown = false;
 }
 
 static cw_core *open_core(const cw_core_options *options, cw_error *error) {
@@ -122,6 +123,7 @@ static bool run(cw_core *core, const cw_input *inputs, size_t count, uint32_t *f
         left += inputs[i].frames;
     *frames_run = left;
     left += core->unwatched;
+    machine->has_shown |= !core->unwatched;
     if (core->readings.probes)
         cw_mgba_clear_readings(machine);
     for (size_t i = 0; i < count; i++) {
@@ -142,9 +144,17 @@ static bool save_state(cw_core *core, GByteArray *out, cw_error *error) {
     saved_clock clock = {machine->clock_start, machine->frames};
     cw_blocks_begin(out);
     cw_blocks_add(out, "CLCK", 1, &clock, sizeof clock);
-    cw_blocks_add(out, "SCRN", 1, machine->pixels, screen_bytes(machine));
+    cw_blocks_add(out, "SCRN", 1, machine->pixels, core->unwatched ? 0 : screen_bytes(machine));
     machine->system->save(machine, out);
     return true;
+}
+
+/* A screen of no bytes is black. */
+static bool require_screen(const cw_mgba *machine, const cw_blocks *blocks, cw_block *screen,
+                           cw_error *error) {
+    bool is_empty = cw_blocks_find(blocks, "SCRN", screen) && screen->size == 0;
+    return cw_blocks_require(blocks, "SCRN", 1, is_empty ? 0 : screen_bytes(machine), screen,
+                             error);
 }
 
 static bool load_state(cw_core *core, const uint8_t *state, size_t size, cw_error *error) {
@@ -154,13 +164,17 @@ static bool load_state(cw_core *core, const uint8_t *state, size_t size, cw_erro
     saved_clock clock;
     if (!cw_blocks_open(&blocks, state, size, error) ||
         !cw_blocks_require(&blocks, "CLCK", 1, sizeof clock, &clock_block, error) ||
-        !cw_blocks_require(&blocks, "SCRN", 1, screen_bytes(machine), &screen, error) ||
+        !require_screen(machine, &blocks, &screen, error) ||
         !machine->system->load(machine, &blocks, error))
         return false;
     memcpy(&clock, clock_block.data, sizeof clock);
     machine->clock_start = clock.start;
     machine->frames = clock.frames;
     memcpy(machine->pixels, screen.data, screen.size);
+    if (screen.size)
+        machine->has_shown = true;
+    else if (machine->has_shown)
+        blacken(machine);
     refresh_regions(machine);
     return true;
 }
@@ -207,6 +221,7 @@ static bool import_parts(cw_mgba *machine, const uint8_t *state, struct mStateEx
     if (with_picture && picture.data && (size_t)picture.size == screen_bytes(machine))
         memcpy(machine->pixels, picture.data, picture.size);
     cw_mgba_make_opaque(machine);
+    machine->has_shown = true;
     refresh_regions(machine);
     return true;
 }

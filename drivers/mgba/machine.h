@@ -32,6 +32,7 @@ typedef struct cw_mgba {
     uint8_t *rom_view; /* this core's own copy-on-write view of the image */
     size_t rom_view_size;
     uint32_t *pixels; /* the core draws here, and `core.screen` shows it */
+    bool has_shown;   /* a watched frame, since they were last black */
 
     struct mRTCSource clock; /* tells cw_mgba_now to the cartridge */
     int64_t clock_start;     /* the instant of frame zero, moved on by advance_clock */

@@ -254,7 +254,7 @@ static int search(cw_invocation *call, const cw_fuzz_options *options, int64_t s
 }
 
 static int fuzz_game(cw_invocation *call) {
-    g_auto(GStrv) novelty = read_list(call, "novelty", "ram");
+    g_auto(GStrv) novelty = read_list(call, "novelty", NULL);
     g_auto(GStrv) count = read_list(call, "count", NULL);
     g_auto(GStrv) imports = read_list(call, "import", NULL);
     g_autofree char *folder = choose_folder(call);
@@ -285,7 +285,8 @@ static const cw_option options[] = {
     {"out", "DIR", "the folder for findings; a search that is in it goes on"},
     {"frames", "N", "stop after searching so many frames"},
     {"seconds", "N", "stop after so long"},
-    {"novelty", "FIELD,...", "what makes a cell: ram (the default), a profile's fields, or both"},
+    {"novelty", "FIELD,...",
+     "what makes a cell: ram, place or a profile's fields (ram; with no movie, also place)"},
     {"count", "FIELD,...", "count the combinations of these fields, without steering by them"},
     {"mutation-rate", "P", "the share of the movie's steps that are changed (0.1)"},
     {"look-ahead", "FRAMES", "the longest that a try goes on with nothing new (600)"},

@@ -11,6 +11,7 @@ They need the command and libcartwright.so in build/. Times are the processor's,
 import argparse
 import ctypes
 import json
+import os
 import random
 import resource
 import statistics
@@ -18,9 +19,10 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 
-from _common import BIN, GAME_GB, GAME_GBA, heading, outside_games, row, status_kb
+from _common import BIN, GAME_GB, GAME_GBA, heading, outside_games, row, status_kb, stay_on_one_core
 
 CARTS = GAME_GB.parent
 PYLON = CARTS / "pylon.nes"
@@ -31,17 +33,17 @@ GLITCHES = [
     (PYLON, "pylon.fm2", "u8(0x15) == 1", 150_000),
 ]
 SPEED_FRAMES = {
-    GAME_GB: 600_000,
-    GAME_GBA: 300_000,
-    PYLON: 9_000,
-    OUTSIDE.get("red.gb"): 300_000,
-    OUTSIDE.get("libbet.gb"): 200_000,
-    OUTSIDE.get("firered.gba"): 20_000,
+    GAME_GB: 7_000_000,
+    GAME_GBA: 4_000_000,
+    PYLON: 30_000,
+    OUTSIDE.get("red.gb"): 3_000_000,
+    OUTSIDE.get("libbet.gb"): 3_000_000,
+    OUTSIDE.get("firered.gba"): 200_000,
 }
 
 
-def processor_seconds():
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+def processor_seconds(*whose):
+    usages = map(resource.getrusage, whose or (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
@@ -58,30 +60,42 @@ def fuzz(*arguments):
         return json.loads(done.stdout) | {"processor": processor_seconds() - start}
 
 
-def raw_rate(rom, frames):
-    """The C API with no run and no profile: a random button for 8 frames and none for 16."""
+def step_while(rom, search):
+    """The C API with no run and no profile: a random button for 8 frames and none for 16. Returns
+    its frames, and the children's seconds without those of a libretro core of its own."""
     library = ctypes.CDLL(str(Path(BIN).with_name("libcartwright.so")))
     library.cw_rom_open.restype = library.cw_play_open.restype = ctypes.c_void_p
     steps = [(ctypes.c_uint32 * 4)(1 << button, 8, 0, 16) for button in range(8)]
-    chosen = random.Random(1).choices(steps, k=frames // 24)
-    start = processor_seconds()
     image = ctypes.c_void_p(library.cw_rom_open(bytes(rom), None))
     play = ctypes.c_void_p(library.cw_play_open(image, None, None))
-    for step in chosen:
-        assert library.cw_play_step(play, step, ctypes.c_size_t(2), None) & 0xFF
+    dice, frames = random.Random(1), 0
+    while search.poll() is None:
+        for step in dice.choices(steps, k=20):
+            assert library.cw_play_step(play, step, ctypes.c_size_t(2), None) & 0xFF
+            frames += 24
+    searched = processor_seconds(resource.RUSAGE_CHILDREN)
     library.cw_play_close(play)
     library.cw_rom_close(image)
-    return 24 * len(chosen) / (processor_seconds() - start)
+    return frames, searched
 
 
-def speed(_):
+def speed(options):
+    """Both share one core at the same time, so that its changing speed is the same for both."""
+    cores = os.sched_getaffinity(0)
+    stay_on_one_core()
     heading("Frames a second, one core", "raw stepping", "fuzzer", "share", "target")
     for rom, frames in SPEED_FRAMES.items():
-        if rom:
-            raw = raw_rate(rom, frames)
-            report = fuzz(rom, "--goal", "frame < 0", "--frames", frames, "--seed", 1)
-            ours = report["frames"] / report["processor"]
-            row(rom.name, f"{raw:,.0f}", f"{ours:,.0f}", f"{ours / raw:.0%}", "80%")
+        if not rom or options.only not in rom.name:
+            continue
+        with tempfile.TemporaryDirectory() as store:
+            task = rom, "--goal", "frame < 0", "--frames", frames, "--seed", 1, "--workers", 1
+            start, children = processor_seconds(), processor_seconds(resource.RUSAGE_CHILDREN)
+            search = subprocess.Popen(command(store, *task), stdout=PIPE, stderr=DEVNULL)
+            stepped, until = step_while(rom, search)
+            ours = json.load(search.stdout)["frames"] / (until - children)
+            raw = stepped / (processor_seconds() - start - (until - children))
+        row(rom.name, f"{raw:,.0f}", f"{ours:,.0f}", f"{ours / raw:.0%}", "80%")
+    os.sched_setaffinity(0, cores)
 
 
 def memory(options):
@@ -91,8 +105,8 @@ def memory(options):
         limits = "--memory", options.memory, "--seconds", seconds
         search = subprocess.Popen(
             command(store, rom, "--goal", "frame < 0", *limits),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stdout=PIPE,
+            stderr=DEVNULL,
         )
         for _ in range(10):
             time.sleep(seconds * 0.098)
@@ -115,6 +129,8 @@ def glitches(options):
     )
     seeds = range(1, options.seeds + 1)
     for rom, movie, goal, budget in GLITCHES:
+        if options.only not in rom.name:
+            continue
         task = rom, CARTS / "seeds" / movie, "--goal", goal
         reports = [fuzz(*task, "--seed", seed, "--frames", budget) for seed in seeds]
         frames = [report["frames"] for report in reports]
@@ -134,7 +150,8 @@ def tiles(options):
     ways = {
         "random play": ["--random"],
         "random play without START and SELECT": ["--random", "--buttons", "up,down,left,right,a,b"],
-        "novelty from RAM": [],
+        "the search as it comes": [],
+        "novelty from RAM alone": ["--novelty", "ram"],
         "novelty from `map,x,y`": ["--novelty", "map,x,y"],
     }
     task = OUTSIDE["red.gb"], "--count", "map,x,y", "--find", "none", "--frames", options.frames
@@ -151,6 +168,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--minutes", type=float, default=1 / 3)
+    parser.add_argument("--only", default="", help="a part of the name of a game")
     parser.add_argument("--memory", default="64M")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--frames", type=int, default=6_000_000)

@@ -65,9 +65,10 @@ def test_nine_seeds_of_ten_find_each_planted_glitch(store, system, frames):
 
 
 @pytest.mark.heavy
-def test_it_reaches_five_times_the_tiles_of_random_play_in_red(fuzz):
+@pytest.mark.parametrize("novelty", [[], ["--novelty", "map,x,y"]], ids=["default", "fields"])
+def test_it_reaches_five_times_the_tiles_of_random_play_in_red(fuzz, novelty):
     task = outside_rom(RED_DIGEST, "Red"), "--count", "map,x,y", "--find", "none"
-    searched = fuzz(*task, "--novelty", "map,x,y", frames=6_000_000)
+    searched = fuzz(*task, *novelty, frames=6_000_000)
     assert searched["counted"] >= 5 * fuzz(*task, "--random", frames=6_000_000)["counted"]
 
 
@@ -121,6 +122,20 @@ def test_fields_can_be_the_cells(fuzz):
     task = GAME_GB, "--find", "none", "--count", "player.map,player.x,player.y"
     report = fuzz(*task, "--novelty", "player.map, player.x, player.y", frames=30_000)
     assert report["counted"] > 30 and 0 <= report["cells"] - report["counted"] <= 1
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("rom", [GAME_GB, GAME_GBA], ids=["gb", "gba"])
+def test_from_power_on_it_surveys_the_map(fuzz, rom):
+    def tiles(*way):
+        return fuzz(rom, "--find", "none", "--count", "place", *way, frames=40_000)["counted"]
+
+    assert tiles() >= 2 * tiles("--random") > 0
+
+
+def test_a_survey_talks_to_whoever_is_in_its_way(fuzz):
+    task = GAME_GB, "--novelty", "place", "--goal", "vault.party_count == 1"
+    assert fuzz(*task, frames=15_000)["goal_found"]
 
 
 def test_a_lock_up_is_found_and_a_pause_is_none(fuzz, tmp_path):
@@ -207,6 +222,7 @@ def test_what_no_replay_bears_out_is_not_a_finding(fuzz, store):
         (["--goal", "u8(0xC110)"], "not true or false"),
         (["--goal", "u8(0x123456) == 1"], "0x123456 is not in memory"),
         (["--novelty", "player.z"], 'no field "player.z"'),
+        (["--novelty", "place", "--profile", "none"], "the player's place"),
         (["--memory", "lots"], "--memory takes a size"),
         (["--mutation-rate", "0,5"], "--mutation-rate"),
         (["--buttons", "a,l"], "this system lacks"),

@@ -144,6 +144,22 @@ static char *state_difference(cw_core *first, cw_core *second, GByteArray *a, GB
                            at);
 }
 
+/* Plays the step, and names a change of the tracked RAM that the core did not flag. */
+static char *play_tracked(cw_core *core, const cw_input step[2]) {
+    size_t size = 0;
+    for (int i = 0; i < core->region_count; i++)
+        size = core->regions[i].data == core->tracked_ram ? core->regions[i].size : size;
+    g_autofree uint8_t *before = g_memdup2(core->tracked_ram, size);
+    for (size_t at = 0; at < size; at += CW_PIECE)
+        core->written[at / CW_PIECE] = false;
+    play(core, step);
+    for (size_t at = 0; at < size; at += CW_PIECE)
+        if (!core->written[at / CW_PIECE] &&
+            memcmp(before + at, core->tracked_ram + at, CW_PIECE) != 0)
+            return g_strdup_printf("a write after byte %zu is not flagged", at);
+    return NULL;
+}
+
 bool lockstep_agrees(const lockstep_plan *plan) {
     cw_speed first_speed = plan->first_speed ? plan->first_speed : CW_SPEED_REFERENCE;
     cw_speed second_speed = plan->options.speed ? plan->options.speed : CW_SPEED_EXACT;
@@ -159,10 +175,10 @@ bool lockstep_agrees(const lockstep_plan *plan) {
         random_step(random, plan, first->buttons, step);
         frame += step[0].frames + step[1].frames;
         play(first, step);
-        play(second, step);
+        difference = play_tracked(second, step);
         bool switches = plan->mode == LOCKSTEP_SWITCH_SPEED && i % 2 == 0;
         second = disturb(plan, second, switches ? first_speed : second_speed, random, state);
-        difference = lockstep_difference(first, second, plan->ram_only);
+        difference = difference ?: lockstep_difference(first, second, plan->ram_only);
         difference = difference ?: readings_difference(&first->readings, &second->readings);
         if (!difference && plan->same_states)
             difference = state_difference(first, second, state, other_state);

@@ -119,7 +119,7 @@ def on_ray(
     """Searches until the goal is found or the rounds are spent, on the cluster of `ray.init`.
 
     `movie` is a movie file or an exported run. `options` are further words for the command, such as
-    ["--novelty", "map,x,y"]. `out` gets the findings and each actor's best states, from which a
+    ["--novelty", "place"]. `out` gets the findings and each actor's best states, from which a
     later call goes on.
     """
     import ray

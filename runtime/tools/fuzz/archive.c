@@ -1,47 +1,49 @@
 #include "runtime/tools/fuzz/archive.h"
 
+#include "runtime/tools/fuzz/heap.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     WEIGHED_KEYS = 12,   /* of a state's cells, those that can set its cost */
     SEED_SPREAD = 6,     /* a state of the seed movie ranks with a byte of so many values */
-    KEPT_OVERHEAD = 300, /* its places in the queues and the list, and the allocator's share */
+    KEPT_OVERHEAD = 120, /* its places in the queues and the list, and the allocator's share */
     EVICTION_DRAWS = 6,
+    SORTS_PER_TURNOVER = 8,
     CHECKS_PER_PICK = 4,
+    GRADES = 144,
+    DRY_SURVEYS = 8,  /* of each cell of the fields */
     SPREAD_FLOOR = 4, /* so that a byte of eight values is not far behind a flag */
-
 };
 static const double PICK_COST = 1.5, STAGE_WORTH = 0.25;
 
 void cw_archive_init(cw_archive *archive, size_t ram_size, size_t memory) {
-    *archive =
-        (cw_archive){.kept = g_ptr_array_new(),
-                     .queues = {g_sequence_new(NULL), g_sequence_new(NULL), g_sequence_new(NULL)},
-                     .memory = memory,
-                     .random = g_rand_new_with_seed(0)};
+    *archive = (cw_archive){
+        .kept = g_ptr_array_new(), .memory = memory, .random = g_rand_new_with_seed(0)};
+    for (int queue = 0; queue < CW_QUEUES; queue++)
+        archive->queues[queue] = g_array_new(false, false, sizeof(cw_bid));
     cw_cells_init(&archive->cells, ram_size, memory);
 }
 
 cw_foothold cw_foothold_copy(const cw_foothold *state) {
-    g_bytes_ref(state->packed);
+    cw_paged_hold(state->packed);
     cw_trail_hold(state->trail);
     return *state;
 }
 
 void cw_foothold_clear(cw_foothold *state) {
-    g_clear_pointer(&state->packed, g_bytes_unref);
+    cw_paged_clear(&state->packed);
     g_clear_pointer(&state->trail, cw_trail_drop);
 }
 
 static size_t size_of(const cw_kept *kept) {
-    return sizeof *kept + kept->key_count * sizeof *kept->keys +
-           g_bytes_get_size(kept->state.packed) + KEPT_OVERHEAD;
+    return sizeof *kept + kept->key_count * sizeof *kept->keys + KEPT_OVERHEAD;
 }
 
 static void drop(cw_archive *archive, cw_kept *kept) {
     for (int queue = 0; queue < CW_QUEUES; queue++)
-        g_sequence_remove(kept->places[queue]);
+        cw_heap_remove(archive->queues[queue], kept->places[queue]);
     g_ptr_array_remove_index_fast(archive->kept, kept->index);
     if (kept->index < archive->kept->len)
         ((cw_kept *)archive->kept->pdata[kept->index])->index = kept->index;
@@ -57,13 +59,13 @@ void cw_archive_clear(cw_archive *archive) {
         drop(archive, archive->kept->pdata[0]);
     g_ptr_array_unref(archive->kept);
     for (int queue = 0; queue < CW_QUEUES; queue++)
-        g_sequence_free(archive->queues[queue]);
+        g_array_unref(archive->queues[queue]);
     g_rand_free(archive->random);
     cw_cells_clear(&archive->cells);
 }
 
 size_t cw_archive_bytes(const cw_archive *archive) {
-    return cw_cells_bytes(&archive->cells) + archive->kept_bytes + archive->trail_bytes;
+    return cw_cells_bytes(&archive->cells) + archive->kept_bytes + archive->shared_bytes;
 }
 
 /* ---- Costs ---- */
@@ -83,6 +85,13 @@ static double far_cost(const cw_kept *kept, const cw_cell *cell, int spread) {
     double commonness = cell->key & CW_FIELDS_CELL ? 1 : sqrt(spread * (cell->visits + 1.0));
     return log(commonness * MAX(cell->stage_visits, 1)) + PICK_COST * kept->picks[CW_QUEUE_FAR] -
            STAGE_WORTH * kept->state.reach.stage;
+}
+
+/* New ground first, and then the highest stage. */
+static double map_cost(const cw_kept *kept, const cw_cell *cell) {
+    bool is_due =
+        cell->key & CW_FIELDS_CELL && kept->state.reach.at_rest && !kept->picks[CW_QUEUE_MAP];
+    return is_due ? (double)cell->surveyed * CW_MAX_FUZZED_RAM - kept->state.reach.stage : INFINITY;
 }
 
 static void bid(cw_kept *kept, cw_queue queue, cw_cell_key key, double cost) {
@@ -114,12 +123,14 @@ static bool weigh(const cw_archive *archive, cw_kept *kept) {
         if (!cell)
             continue;
         bool soonest = cell->best.frames == kept->state.reach.frames;
-        bool furthest = cell->best.stage == kept->state.reach.stage;
+        bool furthest = cw_cell_lead(cell, kept->state.reach) == 0;
         int spread = cw_cells_spread(&archive->cells, cell->key);
         if (soonest)
             bid_soonest(kept, cell, spread);
-        if (furthest)
+        if (furthest) {
             bid(kept, CW_QUEUE_FAR, cell->key, far_cost(kept, cell, spread));
+            bid(kept, CW_QUEUE_MAP, cell->key, map_cost(kept, cell));
+        }
         if (soonest || furthest)
             held[count++] = cell->key;
     }
@@ -128,15 +139,9 @@ static bool weigh(const cw_archive *archive, cw_kept *kept) {
     return count > 0 || kept->on_seed;
 }
 
-/* Among equals the later state goes first: it has more behind it. */
-static int by_cost(const void *a, const void *b, void *queue) {
-    const cw_kept *first = a, *second = b;
-    double one = first->costs[GPOINTER_TO_INT(queue)],
-           other = second->costs[GPOINTER_TO_INT(queue)];
-    if (one != other)
-        return one < other ? -1 : 1;
-    return (first->state.reach.frames < second->state.reach.frames) -
-           (first->state.reach.frames > second->state.reach.frames);
+static void line_up(cw_archive *archive, cw_kept *kept, cw_queue queue, guint place) {
+    cw_heap_put(archive->queues[queue], place,
+                (cw_bid){kept->costs[queue], kept->state.reach.frames, &kept->places[queue], kept});
 }
 
 /* False if the state was dropped. */
@@ -149,7 +154,7 @@ static bool requeue(cw_archive *archive, cw_kept *kept) {
     }
     for (int queue = 0; queue < CW_QUEUES; queue++)
         if (kept->costs[queue] != believed[queue])
-            g_sequence_sort_changed(kept->places[queue], by_cost, GINT_TO_POINTER(queue));
+            line_up(archive, kept, queue, kept->places[queue]);
     return true;
 }
 
@@ -159,7 +164,7 @@ static cw_kept *any_kept(cw_archive *archive) {
 
 static cw_kept *fresh_head(cw_archive *archive, cw_queue queue) {
     for (;;) {
-        cw_kept *head = g_sequence_get(g_sequence_get_begin_iter(archive->queues[queue]));
+        cw_kept *head = g_array_index(archive->queues[queue], cw_bid, 0).owner;
         double believed = head->costs[queue];
         if (requeue(archive, head) && head->costs[queue] <= believed)
             return head;
@@ -172,13 +177,24 @@ const cw_kept *cw_archive_pick(cw_archive *archive, cw_queue queue, uint32_t *ro
         requeue(archive, any_kept(archive));
     cw_kept *kept = fresh_head(archive, queue);
     *round = kept->picks[queue]++;
-    cw_cell *cell =
-        queue == CW_QUEUE_TAPS ? cw_cells_find(&archive->cells, kept->leads[queue]) : NULL;
-    if (cell) {
+    cw_cell *cell = cw_cells_find(&archive->cells, kept->leads[queue]);
+    if (cell && queue == CW_QUEUE_MAP) {
+        archive->surveys_of_old_ground = cell->surveyed ? archive->surveys_of_old_ground + 1 : 0;
+        cell->surveyed = true;
+    }
+    if (cell && queue == CW_QUEUE_TAPS) {
         *round = MAX(*round, cell->sweeps);
         cw_cell_sweep(cell);
     }
     return kept;
+}
+
+bool cw_archive_map_is_dry(const cw_archive *archive) {
+    return archive->surveys_of_old_ground > DRY_SURVEYS * archive->cells.field_cells;
+}
+
+bool cw_archive_offers(cw_archive *archive, cw_queue queue) {
+    return fresh_head(archive, queue)->costs[queue] < INFINITY;
 }
 
 const cw_kept *cw_archive_pick_seed(cw_archive *archive) {
@@ -206,66 +222,85 @@ int cw_archive_visit(cw_archive *archive, const cw_cell_key *keys, size_t count,
             continue;
         cw_cell_visit(cell, reach);
         int won = cw_cell_wins(cell, reach);
-        if (won & CW_WINS_SOONER && cw_cells_spread(&archive->cells, keys[i]) <= telling)
-            won |= CW_WINS_TELLING;
-        wins |= won;
+        bool tells =
+            keys[i] & CW_FIELDS_CELL
+                ? won
+                : won & CW_WINS_SOONER && cw_cells_spread(&archive->cells, keys[i]) <= telling;
+        wins |= won | (tells ? CW_WINS_TELLING : 0);
     }
     return wins;
 }
 
-static int by_number(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+/* A number from 0 to GRADES - 1 that rises with the cell's cost, four to a doubling. The fields go
+ * first, so that they are always weighed. */
+static uint8_t grade_of(const cw_cells *cells, const cw_cell *cell) {
+    if (cell->key & CW_FIELDS_CELL)
+        return 0;
+    uint64_t cost = (uint64_t)rare_cost(cw_cells_spread(cells, cell->key), cell->visits, 0);
+    guint bits = g_bit_storage(cost);
+    return 4 * bits + (cost << 3 >> bits & 3);
 }
 
-/* Fills `won` with each key below its cost, in the order of that cost, and returns their number. */
-static size_t claim(cw_cells *cells, const cw_cell_key *keys, size_t count, cw_reach reach,
-                    uint64_t *won) {
-    size_t won_count = 0;
+/* Claims the cells that the reach wins. The result has their keys, the rarest first. */
+static cw_kept *claim(cw_cells *cells, const cw_cell_key *keys, size_t count, cw_reach reach) {
+    g_autofree uint8_t *grades = g_malloc(count);
+    uint32_t starts[GRADES + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         cw_cell *cell = cw_cells_enter(cells, keys[i]);
+        grades[i] = GRADES;
         if (!cell || !cw_cell_wins(cell, reach))
             continue;
         cw_cell_claim(cell, reach);
-        uint64_t cost = (uint64_t)rare_cost(cw_cells_spread(cells, keys[i]), cell->visits, 0);
-        won[won_count++] = MIN(cost, UINT32_MAX) << 32 | keys[i];
+        grades[i] = grade_of(cells, cell);
+        starts[grades[i] + 1]++;
     }
-    qsort(won, won_count, sizeof *won, by_number);
-    return won_count;
+    for (int grade = 0; grade < GRADES; grade++)
+        starts[grade + 1] += starts[grade];
+    cw_kept *kept = g_malloc(sizeof *kept + starts[GRADES] * sizeof *keys);
+    *kept = (cw_kept){.key_count = starts[GRADES]};
+    for (size_t i = 0; i < count; i++)
+        if (grades[i] < GRADES)
+            kept->keys[starts[grades[i]]++] = keys[i];
+    return kept;
 }
 
 cw_kept *cw_archive_keep(cw_archive *archive, const cw_foothold *state, const cw_cell_key *keys,
                          size_t count, bool on_seed) {
-    g_autofree uint64_t *won = g_new(uint64_t, count + 1);
-    count = claim(&archive->cells, keys, count, state->reach, won);
-    if (!count && !on_seed)
+    cw_kept *kept = claim(&archive->cells, keys, count, state->reach);
+    if (!kept->key_count && !on_seed) {
+        g_free(kept);
         return NULL;
-    cw_kept *kept = g_malloc(sizeof *kept + count * sizeof *keys);
-    *kept = (cw_kept){cw_foothold_copy(state), on_seed, .index = archive->kept->len,
-                      .key_count = (uint32_t)count};
-    for (size_t i = 0; i < count; i++)
-        kept->keys[i] = (cw_cell_key)won[i];
+    }
+    kept->state = cw_foothold_copy(state);
+    kept->on_seed = on_seed;
+    kept->index = archive->kept->len;
     archive->top_stage = MAX(archive->top_stage, state->reach.stage);
     archive->admitted++;
     archive->kept_bytes += size_of(kept);
     weigh(archive, kept);
     g_ptr_array_add(archive->kept, kept);
     for (int queue = 0; queue < CW_QUEUES; queue++)
-        kept->places[queue] =
-            g_sequence_insert_sorted(archive->queues[queue], kept, by_cost, GINT_TO_POINTER(queue));
+        line_up(archive, kept, queue, archive->queues[queue]->len);
     return kept;
 }
 
+void cw_archive_sort(cw_archive *archive) {
+    for (int queue = 0; queue < CW_QUEUES; queue++)
+        cw_heap_sort(archive->queues[queue]);
+}
+
 guint cw_kept_rank(const cw_kept *kept) {
-    int rank = G_MAXINT;
+    guint rank = G_MAXUINT;
     for (int queue = 0; queue < CW_QUEUES; queue++)
         if (kept->costs[queue] < INFINITY)
-            rank = MIN(rank, g_sequence_iter_get_position(kept->places[queue]));
-    return (guint)rank;
+            rank = MIN(rank, kept->places[queue]);
+    return rank;
 }
 
 void cw_archive_trim(cw_archive *archive) {
     while (cw_archive_bytes(archive) > archive->memory && archive->kept->len > 1) {
+        if (archive->evicted % (archive->kept->len / SORTS_PER_TURNOVER + 1) == 0)
+            cw_archive_sort(archive);
         cw_kept *worst = NULL;
         for (int i = 0; i < EVICTION_DRAWS; i++) {
             cw_kept *drawn = any_kept(archive);

@@ -8,18 +8,20 @@
 
 #include "runtime/console/json.h"
 #include "runtime/tools/fuzz/cells.h"
+#include "runtime/tools/fuzz/pages.h"
 #include "runtime/tools/fuzz/trail.h"
 
 typedef enum cw_queue {
     CW_QUEUE_TAPS, /* cells from which each button has not yet been tried: along sequences */
     CW_QUEUE_RARE, /* the soonest ways into seldom entered cells: around them */
     CW_QUEUE_FAR,  /* the highest stages: onwards through the game */
+    CW_QUEUE_MAP,  /* the furthest at rest in cells of fields, once each: across the map */
     CW_QUEUES,
 } cw_queue;
 
 /* A place to play on from. */
 typedef struct cw_foothold {
-    GBytes *packed; /* see cw_seat_pack */
+    cw_paged packed; /* see cw_seat_pack */
     cw_trail *trail;
     cw_reach reach;
     uint32_t seed_frame; /* where in the seed movie its inputs go on */
@@ -31,7 +33,7 @@ typedef struct cw_kept {
     uint32_t picks[CW_QUEUES];
     double costs[CW_QUEUES];
     cw_cell_key leads[CW_QUEUES]; /* the cell that sets each cost, or zero */
-    GSequenceIter *places[CW_QUEUES];
+    guint places[CW_QUEUES];
     guint index;
     uint32_t first_key, key_count; /* the keys before the first are lost to other states */
     cw_cell_key keys[];            /* the rarest first */
@@ -39,12 +41,13 @@ typedef struct cw_kept {
 
 typedef struct cw_archive {
     cw_cells cells;
-    GPtrArray *kept; /* the first is power-on, which always stays */
-    GSequence *queues[CW_QUEUES];
+    GPtrArray *kept;           /* the first is power-on, which always stays */
+    GArray *queues[CW_QUEUES]; /* heaps */
     uint32_t top_stage;
     size_t memory, kept_bytes;
-    atomic_size_t trail_bytes;
+    atomic_size_t shared_bytes; /* of trails and pages */
     uint64_t admitted, evicted;
+    uint64_t surveys_of_old_ground; /* in a row */
     GRand *random;
 } cw_archive;
 
@@ -63,9 +66,14 @@ cw_kept *cw_archive_keep(cw_archive *archive, const cw_foothold *state, const cw
 /* Drops the least promising states until the archive is inside its memory. */
 void cw_archive_trim(cw_archive *archive);
 
+/* Whether several stages have crossed the map, and opened no new ground. */
+bool cw_archive_map_is_dry(const cw_archive *archive);
+/* Whether any state is due for a turn of that queue. */
+bool cw_archive_offers(cw_archive *archive, cw_queue queue);
 /* The most promising state of a queue. `round` is how often it, or its cell, came before. */
 const cw_kept *cw_archive_pick(cw_archive *archive, cw_queue queue, uint32_t *round);
-/* Its best place in any queue, from zero. */
+/* A state's best place in any queue, from zero. It is rough, unless the queues were just sorted. */
+void cw_archive_sort(cw_archive *archive);
 guint cw_kept_rank(const cw_kept *kept);
 /* Any state of the seed movie. */
 const cw_kept *cw_archive_pick_seed(cw_archive *archive);

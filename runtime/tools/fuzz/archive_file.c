@@ -13,8 +13,8 @@ static const char *const steps[] = {
     "CREATE TABLE search(about TEXT NOT NULL);"
     "CREATE TABLE trails(id INTEGER PRIMARY KEY, before INTEGER NOT NULL, inputs BLOB NOT NULL);"
     "CREATE TABLE states(trail INTEGER, frames INTEGER, stage INTEGER, seed_frame INTEGER,"
-    "  on_seed INTEGER, cells BLOB, checksum INTEGER, zstd BLOB, taps_picks INTEGER,"
-    "  rare_picks INTEGER, far_picks INTEGER);"
+    "  on_seed INTEGER, cells BLOB, checksum INTEGER, pages BLOB, taps_picks INTEGER,"
+    "  rare_picks INTEGER, far_picks INTEGER, map_picks INTEGER, at_rest INTEGER);"
     "CREATE TABLE cells(entries BLOB);"
     "CREATE TABLE habits(idle_spells INTEGER, bytes BLOB);",
 };
@@ -25,6 +25,7 @@ static const cw_schema schema = {steps, G_N_ELEMENTS(steps)};
 typedef struct writing {
     cw_database *file;
     GPtrArray *trails; /* those that have a row, in its order */
+    GPtrArray *pages;
     bool whole;
     cw_error *error;
 } writing;
@@ -50,21 +51,24 @@ static bool write_trail(writing *job, cw_trail *end) {
 
 static bool write_state(writing *job, const cw_kept *kept) {
     const cw_foothold *state = &kept->state;
-    size_t size;
-    const void *packed = g_bytes_get_data(state->packed, &size);
+    g_autoptr(GByteArray) pages = g_byte_array_new();
+    cw_pages_write(state->packed, job->pages, pages);
     return write_trail(job, state->trail) &&
            cw_database_run(job->file, job->error,
-                           "INSERT INTO states VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                           "iiiiibibiii", row_of(state->trail), (int64_t)state->reach.frames,
+                           "INSERT INTO states VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           "iiiiibibiiiii", row_of(state->trail), (int64_t)state->reach.frames,
                            (int64_t)state->reach.stage, (int64_t)state->seed_frame,
                            (int64_t)(kept->on_seed && job->whole), kept->keys + kept->first_key,
                            (kept->key_count - kept->first_key) * sizeof *kept->keys,
-                           (int64_t)XXH3_64bits(packed, size), packed, size,
-                           (int64_t)kept->picks[CW_QUEUE_TAPS], (int64_t)kept->picks[CW_QUEUE_RARE],
-                           (int64_t)kept->picks[CW_QUEUE_FAR]);
+                           (int64_t)XXH3_64bits(pages->data, pages->len), pages->data,
+                           (size_t)pages->len, (int64_t)kept->picks[CW_QUEUE_TAPS],
+                           (int64_t)kept->picks[CW_QUEUE_RARE], (int64_t)kept->picks[CW_QUEUE_FAR],
+                           (int64_t)kept->picks[CW_QUEUE_MAP], (int64_t)state->reach.at_rest);
 }
 
-static bool write_states(writing *job, const cw_archive *archive, guint best) {
+static bool write_states(writing *job, cw_archive *archive, guint best) {
+    if (!job->whole)
+        cw_archive_sort(archive);
     for (guint i = 0; i < archive->kept->len; i++) {
         const cw_kept *kept = archive->kept->pdata[i];
         if ((job->whole || cw_kept_rank(kept) < best) && !write_state(job, kept))
@@ -98,7 +102,7 @@ static bool fill(const char *path, cw_archive *archive, const json_t *about, gui
     g_autoptr(GPtrArray) trails = g_ptr_array_new();
     g_autoptr(GString) text = g_string_new("");
     cw_json_append(text, about);
-    writing job = {file, trails, best == 0, error};
+    writing job = {file, trails, g_ptr_array_new(), best == 0, error};
     bool done = file && cw_database_run(file, error, "PRAGMA journal_mode=OFF", "") &&
                 cw_database_begin(file, true, error) &&
                 cw_database_run(file, error, "INSERT INTO search VALUES(?)", "t", text->str) &&
@@ -107,6 +111,7 @@ static bool fill(const char *path, cw_archive *archive, const json_t *about, gui
                 cw_database_commit(file, error);
     for (guint i = 0; i < trails->len; i++)
         ((cw_trail *)trails->pdata[i])->row = 0;
+    cw_pages_forget(job.pages, &archive->shared_bytes);
     return done;
 }
 
@@ -126,6 +131,7 @@ bool cw_archive_write(cw_archive *archive, const char *path, const json_t *about
 typedef struct reading {
     cw_archive *archive;
     GPtrArray *trails; /* by row */
+    GPtrArray *pages;
 } reading;
 
 /* Takes one row, and returns false if it is damaged. */
@@ -148,26 +154,27 @@ static bool read_trail(reading *job, cw_query *row) {
     if (number_at(row, 0) != job->trails->len || number_at(row, 1) >= job->trails->len)
         return false;
     g_ptr_array_add(job->trails, cw_trail_new(job->trails->pdata[number_at(row, 1)], inputs, count,
-                                              &job->archive->trail_bytes));
+                                              &job->archive->shared_bytes));
     return true;
 }
 
 static bool read_state(reading *job, cw_query *row) {
-    size_t count, size;
+    size_t count;
     g_autofree cw_cell_key *keys = copy_column(row, 5, sizeof *keys, &count);
-    void *data = copy_column(row, 7, 1, &size);
-    g_autoptr(GBytes) packed = g_bytes_new_take(data, size);
+    const void *data = sqlite3_column_blob(row, 7);
+    size_t size = (size_t)sqlite3_column_bytes(row, 7);
+    cw_paged packed = {.account = &job->archive->shared_bytes};
     if (number_at(row, 0) >= job->trails->len ||
-        (int64_t)XXH3_64bits(data, size) != sqlite3_column_int64(row, 6))
+        (int64_t)XXH3_64bits(data, size) != sqlite3_column_int64(row, 6) ||
+        !cw_pages_read(data, size, job->pages, &packed))
         return false;
     cw_foothold state = {packed,
                          job->trails->pdata[number_at(row, 0)],
-                         {number_at(row, 1), number_at(row, 2)},
+                         {number_at(row, 1), number_at(row, 2), number_at(row, 12)},
                          number_at(row, 3)};
     cw_kept *kept = cw_archive_keep(job->archive, &state, keys, count, number_at(row, 4));
     for (int queue = 0; kept && queue < CW_QUEUES; queue++)
         kept->picks[queue] = number_at(row, 8 + queue);
-    cw_archive_trim(job->archive);
     return true;
 }
 
@@ -217,11 +224,16 @@ bool cw_archive_read(cw_archive *archive, const char *path, cw_error *error) {
     g_autoptr(cw_database) file = cw_database_open(path, &schema, false, error);
     g_autoptr(GPtrArray) trails = g_ptr_array_new_with_free_func(drop_trail);
     g_ptr_array_add(trails, NULL);
-    reading job = {archive, trails};
-    return file && read_rows(file, "SELECT * FROM trails ORDER BY id", read_trail, &job, error) &&
-           read_rows(file, "SELECT * FROM states ORDER BY rowid", read_state, &job, error) &&
-           read_rows(file, "SELECT * FROM cells", read_cells, &job, error) &&
-           read_rows(file, "SELECT * FROM habits", read_habits, &job, error);
+    reading job = {archive, trails, g_ptr_array_new()};
+    bool done = file &&
+                read_rows(file, "SELECT * FROM trails ORDER BY id", read_trail, &job, error) &&
+                read_rows(file, "SELECT * FROM states ORDER BY rowid", read_state, &job, error) &&
+                read_rows(file, "SELECT * FROM cells", read_cells, &job, error) &&
+                read_rows(file, "SELECT * FROM habits", read_habits, &job, error);
+    cw_pages_forget(job.pages, &archive->shared_bytes);
+    g_ptr_array_set_size(trails, 0);
+    cw_archive_trim(archive);
+    return done;
 }
 
 json_t *cw_archive_read_about(const char *path, cw_error *error) {

@@ -1,15 +1,17 @@
 #include "runtime/tools/fuzz/cells.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     WAYS = 8, /* the places in which a cell can lie */
     CELLS_PER_BYTE = 4,
+    HUGE_PAGE = 2 << 20,
     MIN_CAPACITY = 1 << 19,
     RANDOM_VALUES = 200, /* a byte that has taken this many is a counter or a random number */
     RESTLESS_CHANGES = 3,
     REMEMBERED_SPELLS = 128,
-    MAX_STAGE_VISITS = (1 << 12) - 1,
+    MAX_STAGE_VISITS = (1 << 11) - 1,
     MAX_SWEEPS = (1 << 4) - 1,
 };
 
@@ -17,12 +19,15 @@ void cw_cells_init(cw_cells *cells, size_t ram_size, size_t memory) {
     size_t capacity =
         MIN(MAX(ram_size * CELLS_PER_BYTE, MIN_CAPACITY), memory / 4 / sizeof(cw_cell));
     *cells = (cw_cells){.capacity = capacity / WAYS * WAYS, .ram_size = ram_size};
-    cells->table = g_new0(cw_cell, cells->capacity);
+    size_t size = cells->capacity * sizeof(cw_cell);
+    cells->table = g_aligned_alloc(size, 1, HUGE_PAGE);
+    madvise(cells->table, size, MADV_HUGEPAGE); /* look-ups fall all over it */
+    memset(cells->table, 0, size);
     cells->habits = g_new0(cw_byte_habits, ram_size);
 }
 
 void cw_cells_clear(cw_cells *cells) {
-    g_free(cells->table);
+    g_aligned_free(cells->table);
     g_free(cells->habits);
 }
 
@@ -90,10 +95,15 @@ cw_cell *cw_cells_enter(cw_cells *cells, cw_cell_key key) {
     return cell;
 }
 
+int cw_cell_lead(const cw_cell *cell, cw_reach reach) {
+    int rest = cell->key & CW_FIELDS_CELL ? reach.at_rest - cell->best.at_rest : 0;
+    return rest ?: (int)reach.stage - (int)cell->best.stage;
+}
+
 int cw_cell_wins(const cw_cell *cell, cw_reach reach) {
     return (cell->best.frames == UINT32_MAX ? CW_WINS_FIRST : 0) |
            (reach.frames < cell->best.frames ? CW_WINS_SOONER : 0) |
-           (reach.stage > cell->best.stage ? CW_WINS_FURTHER : 0);
+           (cw_cell_lead(cell, reach) > 0 ? CW_WINS_FURTHER : 0);
 }
 
 void cw_cell_visit(cw_cell *cell, cw_reach reach) {
@@ -106,10 +116,12 @@ void cw_cell_sweep(cw_cell *cell) {
 }
 
 void cw_cell_claim(cw_cell *cell, cw_reach reach) {
-    if (reach.stage > cell->best.stage)
+    uint32_t fewest = MIN(cell->best.frames, reach.frames);
+    if (cw_cell_lead(cell, reach) > 0) {
+        cell->best = reach;
         cell->stage_visits = 1;
-    cell->best =
-        (cw_reach){MIN(cell->best.frames, reach.frames), MAX(cell->best.stage, reach.stage)};
+    }
+    cell->best.frames = fewest;
 }
 
 /* Noise must be restless in a good share of the spells, since games reuse their bytes. */

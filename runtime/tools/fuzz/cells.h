@@ -24,14 +24,17 @@ static inline size_t cw_cell_index(cw_cell_key key) {
 /* How a state was reached. Its stage is the number of bytes of RAM that have changed on the way,
  * which grows as a game unfolds. */
 typedef struct cw_reach {
-    uint32_t frames, stage;
+    uint32_t frames;
+    uint32_t stage : 31;
+    uint32_t at_rest : 1; /* on a map, and free to go. In a cell of fields it outranks a stage. */
 } cw_reach;
 
 typedef struct cw_cell {
     cw_cell_key key;
     cw_reach best;              /* the fewest frames, and the highest stage, of any kept state */
     uint32_t visits : 16;       /* how often play has entered it */
-    uint32_t stage_visits : 12; /* the same, at the highest stage */
+    uint32_t stage_visits : 11; /* the same, at the highest stage */
+    uint32_t surveyed : 1;      /* at any stage */
     uint32_t sweeps : 4;        /* how often each button has been tapped from it */
 } cw_cell;
 
@@ -60,7 +63,7 @@ enum {
     CW_WINS_FIRST = 1,
     CW_WINS_SOONER = 2,
     CW_WINS_FURTHER = 4,
-    CW_WINS_TELLING = 8, /* sooner, into a cell of the fields or of a byte with few values */
+    CW_WINS_TELLING = 8, /* any win of fields, or a sooner way into a byte with few values */
 };
 
 /* The table takes a quarter of `memory` at most. */
@@ -72,6 +75,8 @@ size_t cw_cells_bytes(const cw_cells *cells);
 cw_cell *cw_cells_find(const cw_cells *cells, cw_cell_key key);
 /* Adds it if need be. NULL if it is noise, is no cell of this RAM, or finds no room. */
 cw_cell *cw_cells_enter(cw_cells *cells, cw_cell_key key);
+/* Above zero if the reach is further on than the cell's best, and zero if it is as far. */
+int cw_cell_lead(const cw_cell *cell, cw_reach reach);
 int cw_cell_wins(const cw_cell *cell, cw_reach reach);
 void cw_cell_visit(cw_cell *cell, cw_reach reach);
 void cw_cell_sweep(cw_cell *cell);

@@ -17,7 +17,8 @@ static void note_digest(json_t *identity, const char *key, const void *data, siz
 static json_t *identify(const cw_fuzz *fuzz) {
     const cw_console *console = fuzz->workers[0].seat.console;
     const cw_movie *seed = fuzz->options.seed;
-    g_autofree char *novelty = g_strjoinv(",", fuzz->options.novelty);
+    g_autofree char *novelty =
+        fuzz->options.novelty ? g_strjoinv(",", fuzz->options.novelty) : NULL;
     json_t *identity = json_pack(
         "{ss so so sI sb}", "ROM", console->rom->sha256, "core", cw_settings_core(console->core),
         "--novelty", cw_json_string(novelty), "clock", (json_int_t)cw_console_clock(console),

@@ -33,8 +33,8 @@ typedef struct cw_fuzz_options {
     cw_play_options play; /* the core, the speed, the profile and the store count */
     const char *folder;   /* for the findings and the archive; a search that is in it goes on */
     const char *goal;     /* Lua, or the path of a .lua file; or NULL */
-    char **novelty;       /* paths of fields, and "ram" */
-    char **count;         /* paths of fields whose combinations are counted; or NULL */
+    char **novelty;       /* paths of fields, "place" and "ram"; or NULL for what suits the game */
+    char **count;         /* fields and "place", whose combinations are counted; or NULL */
     char **imports;       /* files that other searches of this game and seed exported; or NULL */
     const char *export;   /* the file for this one's best states, at its end; or NULL */
     bool finds[CW_FINDING_KINDS];

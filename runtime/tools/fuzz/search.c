@@ -6,7 +6,7 @@
 enum {
     TEND_US = 100 * 1000,
     SAVE_US = 2 * G_USEC_PER_SEC,
-    SAVE_SHARE = 50, /* at most one second in so many goes to saving */
+    SAVE_SHARE = 100, /* at most one second in so many goes to saving */
     MOMENTS = 240,
 };
 
@@ -28,6 +28,7 @@ static bool open_worker(cw_fuzz *fuzz, cw_worker *worker, cw_error *error) {
     if (!cw_seat_open(&worker->seat, &fuzz->options, error) ||
         !check_mutation(&fuzz->options.mutation, worker->seat.console->core, error))
         return false;
+    cw_desk_init(&worker->seat.desk, &fuzz->archive.shared_bytes);
     worker->mutator.allowed = fuzz->options.mutation;
     worker->mutator.players = MIN(worker->seat.console->core->players, CW_MAX_PLAYERS);
     worker->idle_changes = g_malloc(worker->seat.ram->size);
@@ -46,12 +47,12 @@ static void close_worker(cw_worker *worker) {
 }
 
 static bool open_archive(cw_fuzz *fuzz, cw_error *error) {
-    enum { FEWEST_STATES = 16 };
     cw_seat *seat = &fuzz->workers[0].seat;
     cw_archive_init(&fuzz->archive, seat->ram->size, fuzz->options.memory);
-    if (!(fuzz->power_on = cw_seat_pack(seat, error)))
+    if (!cw_seat_pack(seat, error))
         return false;
-    return cw_archive_bytes(&fuzz->archive) + FEWEST_STATES * g_bytes_get_size(fuzz->power_on) <=
+    fuzz->power_on = cw_paged_hold(seat->desk.paged);
+    return cw_archive_bytes(&fuzz->archive) + 2 * (size_t)fuzz->power_on.size <=
                fuzz->options.memory ||
            cw_fail(error, CW_BOUND_EXCEEDED, "--memory is too small for this game's states.");
 }
@@ -96,7 +97,7 @@ void cw_fuzz_free(cw_fuzz *fuzz) {
     g_free(fuzz->workers);
     g_free(fuzz->guide.ends);
     g_free(fuzz->archive_path);
-    g_bytes_unref(fuzz->power_on);
+    cw_paged_clear(&fuzz->power_on);
     json_decref(fuzz->identity);
     json_decref(fuzz->findings);
     g_hash_table_unref(fuzz->counted);

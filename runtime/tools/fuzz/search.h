@@ -54,7 +54,7 @@ struct cw_fuzz {
     json_t *identity; /* what two searches must have in common to share states */
     char *archive_path;
     int folder_lock;
-    GBytes *power_on;
+    cw_paged power_on;
     uint64_t last_frame; /* of its budget */
     int64_t started_us, save_at_us;
     double earlier_seconds;
@@ -78,6 +78,32 @@ struct cw_fuzz {
     bool goal_found, save_due;
     GArray *history; /* of cw_moment */
 };
+
+/* A false result of any function of a worker leaves `worker->error` set. */
+
+/* ---- try.c ---- */
+
+/* Goes back to the base. */
+bool cw_try_begin(cw_worker *worker);
+void cw_try_add_wait(cw_worker *worker, uint32_t frames);
+/* Runs the step, and takes it into the try. A crash ends the turn. */
+bool cw_try_play(cw_worker *worker, bool watched);
+/* Plays the step, and keeps the state that it ends in if that wins a cell. */
+bool cw_try_advance(cw_worker *worker);
+/* Keeps the present state for the first so many of the cells that it entered. */
+bool cw_try_keep(cw_worker *worker, size_t key_count, bool on_seed);
+/* Makes the present the base. */
+bool cw_try_rebase(cw_worker *worker);
+/* Perhaps tests for a lock-up. */
+bool cw_try_end(cw_worker *worker);
+/* A try that only looks whether the base shows a new scene. */
+bool cw_try_look_for_scene(cw_worker *worker);
+bool cw_fuzz_knows_scene(cw_fuzz *fuzz, const cw_scenery *scenery);
+
+/* ---- survey.c ---- */
+
+/* From the base, at which the seat has just looked. If that is not at rest, it only gets there. */
+bool cw_survey(cw_worker *worker);
 
 /* ---- worker.c ---- */
 

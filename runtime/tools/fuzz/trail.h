@@ -9,7 +9,7 @@
 
 typedef struct cw_trail {
     struct cw_trail *before;
-    atomic_size_t *account; /* the bytes of all the trails of a search */
+    atomic_size_t *account; /* counts the bytes of all the trails of a search */
     atomic_uint holders;
     uint32_t row; /* scratch, for whoever writes the tree to a file */
     uint32_t count;

@@ -85,6 +85,10 @@ static uint8_t *find_in_ram(cw_lane *lane, uint32_t address, unsigned count, boo
     uint32_t size = inner ? SIZE_WORKING_IRAM : SIZE_WORKING_RAM;
     uint8_t *bytes = within_mirror(inner ? lane->iwram : lane->ewram, size, address, 4 * count);
     const bool *marks = (inner ? lane->iwram_code : lane->ewram_code) + address % size / 4;
+    if (stores && !inner) {
+        note_ewram(lane, address);
+        note_ewram(lane, address + 4 * count - 1);
+    }
     return bytes && stores && holds_code(marks, count) ? NULL : bytes;
 }
 

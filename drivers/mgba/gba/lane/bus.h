@@ -122,6 +122,7 @@ CW_INLINE bool store(cw_lane *lane, const cw_op *op, int32_t *left, reach where,
     } else if (CW_USUALLY(address >> 24 == REGION_WORKING_RAM)) {
         if (CW_SELDOM(lane->ewram_code[address % SIZE_WORKING_RAM / 4]))
             return false;
+        note_ewram(lane, address);
         poke(lane, within_mirror(lane->ewram, SIZE_WORKING_RAM, address, size), size, value);
         *left -= busy_cycles(lane, op->pc, lane->ewram_waits[size / 4] + 1);
     } else {

@@ -154,22 +154,29 @@ static void note_written(cw_lane *lane, uint32_t first, uint32_t last) {
 static void note_store(cw_lane *lane, uint32_t address) {
     if (address >> BASE_OFFSET == REGION_WORKING_IRAM)
         address = BASE_WORKING_IRAM + address % SIZE_WORKING_IRAM;
-    else if (address >> BASE_OFFSET == REGION_WORKING_RAM)
+    if (address >> BASE_OFFSET == REGION_WORKING_RAM) {
         address = BASE_WORKING_RAM + address % SIZE_WORKING_RAM;
+        note_ewram(lane, address);
+    }
     const bool *mark = mark_of(lane, address);
     if (mark && *mark)
         note_written(lane, address, address);
 }
 
 void cw_gba_note_ram(cw_gba *board, uint32_t address, uint32_t size) {
+    for (uint32_t at = address & -CW_PIECE; at < MIN(address + size, BASE_WORKING_IRAM);
+         at += CW_PIECE)
+        note_ewram(board->lane, at);
     const bool *mark = mark_of(board->lane, address);
     if (mark && memchr(mark, true, (address % 4 + size + 3) / 4))
         note_written(board->lane, address, address + size - 1);
 }
 
 void cw_gba_note_all_ram(cw_gba *board) {
-    if (board->lane)
-        note_written(board->lane, BASE_WORKING_RAM, BASE_IO - 1);
+    if (!board->lane)
+        return;
+    note_written(board->lane, BASE_WORKING_RAM, BASE_IO - 1);
+    memset(board->lane->ewram_written, true, sizeof board->lane->ewram_written);
 }
 
 static const struct ARMMemory *noting(struct ARMCore *cpu, uint32_t address) {

@@ -130,8 +130,13 @@ struct cw_lane {
     cw_code *by_hash[1 << CW_HASH_BITS];
     /* For each word of RAM, whether a block depends on it. */
     bool iwram_code[SIZE_WORKING_IRAM / 4 + 8], ewram_code[SIZE_WORKING_RAM / 4 + 8];
+    bool ewram_written[SIZE_WORKING_RAM / CW_PIECE]; /* the core's `written` */
     _Alignas(cw_code) uint8_t block_memory[CW_BLOCK_MEMORY];
 };
+
+static inline void note_ewram(cw_lane *lane, uint32_t address) {
+    lane->ewram_written[address % SIZE_WORKING_RAM / CW_PIECE] = true;
+}
 
 CW_INLINE unsigned width_at(uint32_t place) {
     return place & 1 ? WORD_SIZE_THUMB : WORD_SIZE_ARM;

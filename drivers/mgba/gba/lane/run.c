@@ -214,6 +214,8 @@ void cw_gba_open_lane(cw_gba *board) {
     lane->gba = gba;
     lane->iwram = (uint8_t *)gba->memory.iwram;
     lane->ewram = (uint8_t *)gba->memory.wram;
+    board->base.core.tracked_ram = lane->ewram;
+    board->base.core.written = lane->ewram_written;
     lane->rom = (const uint8_t *)gba->memory.rom;
     lane->rom_size = gba->memory.romSize;
     cw_lane_watch_stores(lane);
