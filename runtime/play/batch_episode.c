@@ -2,6 +2,7 @@
 #include "runtime/play/batch.h"
 
 #include "runtime/console/clock.h"
+#include "runtime/store/runs.h"
 
 bool cw_episode_wait(const cw_episode *episode, cw_play *play, cw_error *error) {
     return episode->noop_frames == 0 ||
@@ -14,13 +15,21 @@ bool cw_episode_act(const cw_batch *batch, cw_play *play, uint8_t action, cw_err
     return cw_play_step(play, inputs, inputs[1].frames ? 2 : 1, error);
 }
 
-static bool begin_run(cw_play *play, const char *name, cw_error *error) {
-    if (!(play->run = cw_run_open(play->store, name, CW_CREATE_OR_WRITE, error)))
+static bool create_run(cw_play *play, const char *name, cw_error *error) {
+    return (play->run = cw_run_open(play->store, name, CW_CREATE_OR_WRITE, error)) &&
+           (play->run->head < 0 ||
+            cw_fail(error, CW_INVALID_ARGUMENT,
+                    "There is a run named \"%s\" already. Give the episode a new name.", name));
+}
+
+static bool record(cw_batch *batch, const cw_episode *episode, cw_play *play, cw_error *error) {
+    if (!cw_play_start_run(play, false, NULL, error) || !cw_episode_wait(episode, play, error))
         return false;
-    if (play->run->head >= 0)
-        return cw_fail(error, CW_INVALID_ARGUMENT,
-                       "There is a run named \"%s\" already. Give the episode a new name.", name);
-    return cw_play_start_run(play, false, NULL, error);
+    for (guint i = 0; i < episode->actions->len; i++)
+        if (!cw_episode_act(batch, play, episode->actions->data[i], error) ||
+            !cw_batch_may_go_on(batch, error))
+            return false;
+    return true;
 }
 
 bool cw_batch_save_episode(cw_batch *batch, int index, bool finished, const char *store,
@@ -41,11 +50,13 @@ bool cw_batch_save_episode(cw_batch *batch, int index, bool finished, const char
         return false;
     g_autofree char *clock = cw_clock_format(cw_console_clock(play->console));
     cw_json_set_text(play->settings, "clock", clock);
-    if (!begin_run(play, run, error) || !cw_episode_wait(episode, play, error))
+    if (!create_run(play, run, error))
         return false;
-    for (guint i = 0; i < episode->actions->len; i++)
-        if (!cw_episode_act(batch, play, episode->actions->data[i], error) ||
-            !cw_batch_may_go_on(batch, error))
-            return false;
-    return true;
+    if (record(batch, episode, play, error))
+        return true;
+    /* A part of the episode would pass for all of it, and take its name. */
+    g_autofree char *folder = g_strdup(play->store);
+    cw_play_close(g_steal_pointer(&play));
+    cw_runs_delete(folder, run, NULL);
+    return false;
 }

@@ -39,6 +39,12 @@ CASES = {
         "unittest.TestCase().assertRaises(cartwright.ResetNeeded, envs.step, [0] * 200); "
         "envs.reset()",
     ),
+    "episode": (
+        "env = cartwright.GameEnv(ROM, frameskip=600, noop_max=0, store=sys.argv[1]); env.reset();"
+        "[env.step(0) for _ in range(400)]",
+        "env.save_episode('kept')",
+        "env.reset(); env.save_episode('kept')",
+    ),
 }
 
 
