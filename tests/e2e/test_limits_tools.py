@@ -102,6 +102,15 @@ def test_too_much_in_a_discovery_document(counter, tmp_path, channels, inputs):
 
 
 @pytest.mark.heavy
+def test_a_request_to_the_playproof_worker():
+    request = json.dumps({"id": 1, "method": "evidence"})
+    lines = "".join(request.ljust(size) + "\n" for size in (128 * MIB, 128 * MIB + 1, 0))
+    answers = cartwright("playproof", input=lines, **capped()).stdout.splitlines()
+    within, beyond, after = (json.loads(answer)["error"] for answer in answers)
+    assert "`boot` first" in within and "128 MiB" in beyond and after == within
+
+
+@pytest.mark.heavy
 def test_the_largest_discovery_document(tmp_path):
     rom = written(tmp_path / "game.gb", tiny.platformer())
     read = "--read-playproof", discovery(tmp_path, rom, 64, 20_000)

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+enum { MAX_LINE_MIB = 128 }; /* a request can hold the largest state of a core, in base64 */
+
 /* The client waits for the file `ready`, and then opens both pipes in this order. */
 static bool connect_pipes(const char *in, const char *out, cw_error *error) {
     g_autofree char *folder = g_path_get_dirname(in);
@@ -16,14 +18,16 @@ static bool connect_pipes(const char *in, const char *out, cw_error *error) {
                    g_strerror(errno));
 }
 
-/* False once the client has asked to shut down. */
+/* False once the client has asked to shut down. The line is NULL if it was too long. */
 static bool answer(cw_playproof *session, const char *line) {
-    json_auto_t *request = json_loads(line, 0, NULL);
+    json_auto_t *request = line ? json_loads(line, 0, NULL) : NULL;
     const char *method = cw_json_text(request, "method");
     bool leaves = g_strcmp0(method, "shutdown") == 0;
     cw_error error = {CW_INVALID_ARGUMENT, "A request is one line of JSON, with a `method`."};
     json_t *result = NULL;
-    if (leaves) {
+    if (!line) {
+        cw_error_set(&error, CW_BOUND_EXCEEDED, "A request has %d MiB at most.", MAX_LINE_MIB);
+    } else if (leaves) {
         cw_playproof_clear(session); /* now, as the client kills us once it has the answer */
         result = json_pack("{sb}", "bye", true);
     } else if (method) {
@@ -37,6 +41,10 @@ static bool answer(cw_playproof *session, const char *line) {
     return fflush(stdout) == 0 && !leaves;
 }
 
+static bool is_cut_off(const char *line, int room) {
+    return strcspn(line, "\n") == (size_t)room - 1;
+}
+
 static int serve_playproof(cw_invocation *call) {
     if (call->argument_count == 1)
         cw_error_set(&call->error, CW_INVALID_ARGUMENT, "Give both pipes, or neither.");
@@ -45,10 +53,14 @@ static int serve_playproof(cw_invocation *call) {
          !connect_pipes(call->arguments[0], call->arguments[1], &call->error)))
         return CW_EXIT_BAD_INPUT;
     cw_playproof session = {0};
-    g_autofree char *line = NULL;
-    size_t capacity = 0;
-    for (bool goes_on = true; goes_on && getline(&line, &capacity, stdin) >= 0;)
-        goes_on = !*g_strstrip(line) || answer(&session, line);
+    const int room = (MAX_LINE_MIB << 20) + sizeof "\n";
+    g_autofree char *line = g_malloc(room);
+    for (bool goes_on = true; goes_on && fgets(line, room, stdin);) {
+        bool fits = !is_cut_off(line, room);
+        while (is_cut_off(line, room) && fgets(line, room, stdin))
+            continue;
+        goes_on = (fits && !*g_strstrip(line)) || answer(&session, fits ? line : NULL);
+    }
     cw_playproof_clear(&session);
     return CW_EXIT_DONE;
 }
