@@ -1,7 +1,9 @@
 """The limits of files, requests and a console."""
 
 import json
+import os
 import sqlite3
+import subprocess
 import time
 import zipfile
 from contextlib import closing
@@ -10,7 +12,6 @@ import pytest
 from caps import KIB, MIB, capped, padded, refusal_of, vast_game
 from harness import GAME_GB, GAME_GBA, TOP, Refusal, cartwright, cartwright_json
 from test_cores import HANGS, MOCK, mock_image
-from test_damage import alter_checkpoint
 
 pytestmark = pytest.mark.once  # the sanitizers' own memory is past any cap
 
@@ -173,14 +174,20 @@ def test_the_longest_action(serve, tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_trial_of_a_state_that_hangs(serve, store, tmp_path):
+@pytest.mark.parametrize("fate, cause", [("pause", "hung"), ("abort", "crashed")])
+def test_the_trial_of_a_state(serve, store, tmp_path, fate, cause):
+    """No state is known that gets past the checks, so a library gives the trial its fate."""
     with serve(GAME_GB, "--run", "r") as game:
-        game.advance(frames=100)
-        game.checkpoint(label="bad")
-    alter_checkpoint(*store.glob("*.run"), "bad", "CORE", 0x157, 0x80)
-    cartwright("checkpoint", "export", "r", "bad", tmp_path / "bad.cwcp", "--store", store)
-    options = "--no-run", "--speed", "reference", "--start", tmp_path / "bad.cwcp"
-    assert "is damaged: in a trial it" in refusal_of("serve", GAME_GB, *options, seconds=6)
+        game.checkpoint(label="any")
+    cartwright("checkpoint", "export", "r", "any", tmp_path / "any.cwcp", "--store", store)
+    source = f"__attribute__((constructor)) void doom() {{ pthread_atfork(0, 0, (void *){fate}); }}"
+    headers = [f"--include={name}.h" for name in ("pthread", "stdlib", "unistd")]
+    build = ["cc", "-shared", "-fPIC", *headers, "-xc", "-", "-o", tmp_path / "doom.so"]
+    subprocess.run(build, input=source, text=True, check=True)
+    words = "serve", GAME_GB, "--no-run", "--start", tmp_path / "any.cwcp"
+    doomed = {**os.environ, "LD_PRELOAD": str(tmp_path / "doom.so")}
+    refusal = cartwright_json(*words, status=2, env=doomed, timeout=60)["error"]
+    assert refusal["code"] == "checkpoint_corrupt" and f"trial it {cause}" in refusal["message"]
 
 
 @pytest.mark.heavy
