@@ -72,8 +72,8 @@ bool cw_archive_map_is_dry(const cw_archive *archive);
 bool cw_archive_offers(cw_archive *archive, cw_queue queue);
 /* The most promising state of a queue. `round` is how often it, or its cell, came before. */
 const cw_kept *cw_archive_pick(cw_archive *archive, cw_queue queue, uint32_t *round);
-/* A state's best place in any queue, from zero. It is rough, unless the queues were just sorted. */
 void cw_archive_sort(cw_archive *archive);
+/* A state's best place in any queue, from zero. It is rough, unless the queues were just sorted. */
 guint cw_kept_rank(const cw_kept *kept);
 /* Any state of the seed movie. */
 const cw_kept *cw_archive_pick_seed(cw_archive *archive);

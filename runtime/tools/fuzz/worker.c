@@ -184,7 +184,8 @@ static cw_queue choose_queue(const cw_worker *worker, bool is_surveying) {
     return chosen;
 }
 
-/* Once every reachable cell of the fields is known, only the frontier can open more. */
+/* Once every reachable cell of the fields is known, only the frontier and its surveys can open
+ * more. The surveys run dry too, but much later. */
 static bool is_dry(const cw_worker *worker) {
     if (worker->queue == CW_QUEUE_MAP)
         return cw_archive_map_is_dry(&worker->fuzz->archive);
